@@ -1,0 +1,32 @@
+from .data.reading import read_table as read_table
+from .draw.boundary import plot_boundary as plot_boundary
+from .draw.confusion import plot_confusion as plot_confusion
+from .draw.gains import plot_gains as plot_gains
+from .draw.importances import plot_importances as plot_importances
+from .draw.picture import export_svg as export_svg
+from .draw.picture import plot_tree as plot_tree
+from .draw.pruning import plot_pruning as plot_pruning
+from .errors import WhytreeError as WhytreeError
+from .estimators.auto import AutoTreeClassifier as AutoTreeClassifier
+from .estimators.auto import AutoTreeRegressor as AutoTreeRegressor
+from .estimators.c45 import C45Classifier as C45Classifier
+from .estimators.cart import DecisionTreeClassifier as DecisionTreeClassifier
+from .estimators.cart import DecisionTreeRegressor as DecisionTreeRegressor
+from .estimators.chaid import CHAIDClassifier as CHAIDClassifier
+from .estimators.chaid import CHAIDRegressor as CHAIDRegressor
+from .estimators.id3 import ID3Classifier as ID3Classifier
+from .estimators.loading import load as load
+from .reasoning.reason import explain as explain
+from .reasoning.steps import steps as steps
+from .export.dictionary import export_dict as export_dict
+from .export.dot import export_graphviz as export_graphviz
+from .export.onnx import export_onnx as export_onnx
+from .export.python import export_python as export_python
+from .export.sql import export_sql as export_sql
+from .export.text import export_text as export_text
+from .report.page import export_html as export_html
+from .scoring.evaluation import evaluate as evaluate
+from .scoring.segments import segments as segments
+from .store.files import save as save
+
+__version__: str

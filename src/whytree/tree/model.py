@@ -1,0 +1,112 @@
+"""A fitted model: the tree, its columns, and the rule that turns a node into an answer."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from whytree.errors import WhytreeError
+from whytree.tree.schema import Schema
+from whytree.tree.structure import TIE, Array, Tree
+
+
+@dataclass(frozen=True)
+class PruningTable:
+    """The sizes that cost-complexity pruning offered, smallest first, and how each one scored.
+
+    A loss is per unit of weight: the error rate, the cost, or the squared error.
+    """
+
+    leaves: tuple[int, ...]
+    alpha: tuple[float, ...]
+    training_loss: tuple[float, ...]
+    unseen_loss: tuple[float, ...]
+    standard_error: tuple[float, ...]
+    chosen: int
+    """The position of the size that was kept."""
+    folds: int
+    """1 for a single hold-out."""
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    """Everything that predicting, explaining and exporting need."""
+
+    tree: Tree
+    schema: Schema
+    algorithm: str = "cart"
+    params: dict[str, Any] = field(default_factory=dict)
+    """The options it was fitted with, under the estimator's parameter names."""
+    costs: Array | None = None
+    """`costs[actual, predicted]`, in the order of the classes."""
+    pruning: PruningTable | None = None
+    notes: tuple[str, ...] = ()
+    """Sentences about the fit that its user should read, such as why nothing was split."""
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        # Through the constructor, to leave the caches behind.
+        return Model, tuple(getattr(self, name) for name in self.__dataclass_fields__)
+
+    @property
+    def is_classifier(self) -> bool:
+        return self.schema.classes is not None
+
+    @property
+    def classes(self) -> Array:
+        if self.schema.classes is None:
+            raise WhytreeError("This model predicts a number, so it has no classes.")
+        return self.schema.classes
+
+    @cached_property
+    def probabilities(self) -> Array:
+        """The observed share of each class at each node."""
+        return self.tree.outcome / self.tree.outcome.sum(axis=1, keepdims=True)
+
+    def decide(self, probabilities: Array) -> Array:
+        """For each row, the position of the likeliest or cheapest class; the first of any tie."""
+        if self.costs is None:
+            merit, slack = probabilities, TIE
+        else:
+            merit, slack = -probabilities @ self.costs, TIE * self.costs.max()
+        return np.argmax(merit >= merit.max(axis=1, keepdims=True) - slack, axis=1)
+
+    @cached_property
+    def decisions(self) -> Array:
+        """The position of the class that each node predicts."""
+        return self.decide(self.probabilities)
+
+    @cached_property
+    def answers(self) -> Array:
+        """What each node predicts: a label or a mean."""
+        return self.classes[self.decisions] if self.is_classifier else self.tree.outcome[:, 0]
+
+    @cached_property
+    def class_of_interest(self) -> int:
+        """The class whose rate views show unasked: the costliest to miss, else the rarest."""
+        rarity = -self.probabilities[0]
+        stakes = np.zeros_like(rarity) if self.costs is None else self.costs.sum(axis=1)
+        return int(np.lexsort((rarity, stakes))[-1])
+
+    @cached_property
+    def importances(self) -> Array:
+        """Each column's share of the impurity that the splits remove."""
+        tree = self.tree
+        total = tree.weight * tree.impurity
+        removed = total - np.bincount(tree.parent[1:], total[1:], tree.node_count)
+        splits = ~tree.is_leaf
+        by_column = np.bincount(
+            tree.feature[splits], removed[splits].clip(0), len(self.schema.columns)
+        ).astype(float)
+        return by_column / (by_column.sum() or 1.0)
+
+
+def as_model(fitted: Any) -> Model:
+    """The `Model` of a fitted estimator, or `fitted` itself if it is one."""
+    model = getattr(fitted, "model_", fitted)
+    if not isinstance(model, Model):
+        raise WhytreeError(
+            f"Expected a fitted whytree model, not {type(fitted).__name__}. "
+            "Call fit on a whytree estimator first, or use whytree.load."
+        )
+    return model

@@ -1,0 +1,75 @@
+"""The columns a model was trained on, and how their values are held as numbers.
+
+The engine sees every cell as a float: a number as itself, a date as days and a date-time as
+microseconds since 1970, a category as its position in `Column.categories`. NaN is a missing value,
+and `UNSEEN_CODE` a category that training never met.
+"""
+
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import Literal, TypeAlias
+
+from whytree.tree.structure import Array
+from whytree.tree.wording import number_text
+
+Label: TypeAlias = str | bool | int | float
+Kind: TypeAlias = Literal["number", "category", "ordered", "date", "datetime"]
+
+UNSEEN_CODE = -1
+EPOCH = datetime(1970, 1, 1)
+
+
+@dataclass(frozen=True)
+class Column:
+    """One input column."""
+
+    name: str
+    kind: Kind = "number"
+    categories: tuple[Label, ...] = ()
+    """All text, all numbers or all booleans. Sorted, or in their own order if `ordered`."""
+    spellings: dict[str, str] = field(default_factory=dict)
+    """Raw text that the reader took as another spelling of a category, and that category."""
+    missing_markers: tuple[str, ...] = ()
+    """Raw text that the reader took as a missing value."""
+    utc: bool = False
+    """The date-times carried a time zone, and are held in UTC."""
+
+    @property
+    def is_categorical(self) -> bool:
+        return self.kind in ("category", "ordered")
+
+    def decode(self, held: float) -> Label | date | datetime:
+        """The value that the engine holds as `held`, such as a cut or a category's code."""
+        if self.is_categorical:
+            return self.categories[int(held)]
+        if self.kind == "date":
+            return EPOCH.date() + timedelta(days=int(held))
+        if self.kind == "datetime":
+            return EPOCH + timedelta(microseconds=int(held))
+        return float(held)
+
+    def text(self, held: float) -> str:
+        """That value as text which reads back as exactly the same value."""
+        value = self.decode(held)
+        if isinstance(value, datetime):
+            whole_minute = not (value.second or value.microsecond)
+            return value.isoformat(" ", "minutes" if whole_minute else "auto") + " UTC" * self.utc
+        return number_text(value) if isinstance(value, float) else str(value)
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    """A model's inputs and its target."""
+
+    columns: tuple[Column, ...]
+    named: bool = True
+    """False when training had no column names, so that columns are matched by position."""
+    target: Column = field(default_factory=lambda: Column("target"))
+    """The target's name, and the spellings and missing markers that the reader met in it."""
+    classes: Array | None = None
+    """The sorted labels, in the type they were given; None for a number target."""
+
+    @cached_property
+    def names(self) -> list[str]:
+        return [column.name for column in self.columns]

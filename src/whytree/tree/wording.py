@@ -1,0 +1,43 @@
+"""Values as people read them. Every view formats its numbers and users' text through here."""
+
+import math
+
+
+def number_text(value: float) -> str:
+    """The shortest text that reads back as exactly `value`."""
+    return repr(float(value)).removesuffix(".0")
+
+
+def rounded_text(value: float, digits: int = 4) -> str:
+    """A mean or a score to about `digits` significant digits, with all its whole digits kept."""
+    if not math.isfinite(value) or not 1e-4 <= abs(value) < 1e15:
+        return f"{value:.{digits}g}"
+    decimals = max(0, digits - 1 - math.floor(math.log10(abs(value))))
+    text = f"{value:,.{decimals}f}"
+    return text.rstrip("0").rstrip(".") if decimals else text
+
+
+def count_text(weight: float) -> str:
+    """A number of rows, which weights or fractional rows can make other than whole."""
+    return f"{round(weight):,}" if math.isclose(weight, round(weight)) else rounded_text(weight, 3)
+
+
+def percent_text(share: float) -> str:
+    """A whole percentage, with a decimal near the ends: only none is 0% and only all is 100%."""
+    if 1e-12 < share < 0.0095:
+        return f"{share:.1%}" if share >= 0.0005 else "<0.1%"
+    if 0.9905 < share < 1 - 1e-12:
+        return f"{share:.1%}" if share < 0.9995 else ">99.9%"
+    return f"{share:.0%}"
+
+
+def counted(count: int, singular: str, plural: str | None = None) -> str:
+    """`1 leaf`, `1,200 leaves`."""
+    return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def printable(text: str) -> str:
+    """Users' text on one line, with control characters spelt out so that nothing obeys them."""
+    if text.isprintable():
+        return text
+    return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
