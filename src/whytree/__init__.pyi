@@ -16,14 +16,14 @@ from .estimators.chaid import CHAIDClassifier as CHAIDClassifier
 from .estimators.chaid import CHAIDRegressor as CHAIDRegressor
 from .estimators.id3 import ID3Classifier as ID3Classifier
 from .estimators.loading import load as load
-from .reasoning.reason import explain as explain
-from .reasoning.steps import steps as steps
 from .export.dictionary import export_dict as export_dict
 from .export.dot import export_graphviz as export_graphviz
 from .export.onnx import export_onnx as export_onnx
 from .export.python import export_python as export_python
 from .export.sql import export_sql as export_sql
 from .export.text import export_text as export_text
+from .reasoning.reason import explain as explain
+from .reasoning.steps import steps as steps
 from .report.page import export_html as export_html
 from .scoring.evaluation import evaluate as evaluate
 from .scoring.segments import segments as segments

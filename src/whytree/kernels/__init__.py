@@ -1,0 +1,1 @@
+"""All Numba code. Nothing here imports Numba until a kernel has to run compiled."""

@@ -5,6 +5,7 @@ microseconds since 1970, a category as its position in `Column.categories`. NaN 
 and `UNSEEN_CODE` a category that training never met.
 """
 
+from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
 from functools import cached_property
@@ -39,6 +40,29 @@ class Column:
     def is_categorical(self) -> bool:
         return self.kind in ("category", "ordered")
 
+    def code_of(self, value: Label) -> float:
+        """The code of a category however it is typed (`1`, `1.0`, `"1"`), or NaN for a marker."""
+        if isinstance(value, str):
+            value = self.spellings.get(value, value)
+        if value in self._codes:
+            return self._codes[value]
+        if value in self.missing_markers:
+            return float("nan")
+        trained_on_text = bool(self.categories) and isinstance(self.categories[0], str)
+        if not isinstance(value, str):
+            return self._codes_by_meaning.get(value, UNSEEN_CODE)
+        return UNSEEN_CODE if trained_on_text else self._codes.get(_meaning(value), UNSEEN_CODE)
+
+    @cached_property
+    def _codes(self) -> dict[Label, int]:
+        return {category: code for code, category in enumerate(self.categories)}
+
+    @cached_property
+    def _codes_by_meaning(self) -> dict[Label, int]:
+        # Where `7` and `007` are both categories, the number 7 is the shorter.
+        longest_first = sorted(self._codes.items(), key=lambda item: -len(str(item[0])))
+        return {_meaning(category): code for category, code in longest_first}
+
     def decode(self, held: float) -> Label | date | datetime:
         """The value that the engine holds as `held`, such as a cut or a category's code."""
         if self.is_categorical:
@@ -58,6 +82,16 @@ class Column:
         return number_text(value) if isinstance(value, float) else str(value)
 
 
+def _meaning(value: Label) -> Label:
+    """The number or boolean that text spells, or else the value itself."""
+    if not isinstance(value, str):
+        return value
+    for parse in (int, float):
+        with suppress(ValueError):
+            return parse(value)
+    return {"true": True, "false": False}.get(value.lower(), value)
+
+
 @dataclass(frozen=True, eq=False)
 class Schema:
     """A model's inputs and its target."""
@@ -73,3 +107,7 @@ class Schema:
     @cached_property
     def names(self) -> list[str]:
         return [column.name for column in self.columns]
+
+    @cached_property
+    def all_numbers(self) -> bool:
+        return all(column.kind == "number" for column in self.columns)

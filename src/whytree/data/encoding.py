@@ -1,0 +1,173 @@
+"""Learn a table's columns, and turn its values into `Cells` by what was learnt."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+from typing import Any
+
+import numpy as np
+
+from whytree.data.cells import Cells
+from whytree.data.frames import Frame
+from whytree.data.limits import MAX_CATEGORIES, MAX_COLUMNS, MAX_ROWS, require_at_most
+from whytree.data.series import Coded, Moments, Numbers, Series, coded, merged_integers, naive_utc
+from whytree.errors import WhytreeError
+from whytree.tree import Array, Column, Label, Schema
+from whytree.tree.wording import number_text
+
+_DAY = 86_400_000_000
+
+
+def learn_columns(frame: Frame, categorical: Any = None) -> tuple[tuple[Column, ...], Cells]:
+    """Type each column of a training table. `categorical` names those that hold codes."""
+    require_at_most(frame.n_rows, MAX_ROWS, "rows", "Pass a Dask frame.")
+    require_at_most(frame.n_columns, MAX_COLUMNS, "columns", "Leave some out.")
+    declared = _declared(frame, categorical)
+    matrix = None if declared else frame.matrix()
+    if matrix is not None:
+        names = map(frame.name, range(frame.n_columns))
+        return tuple(map(Column, names)), Cells(matrix, frame.n_rows)
+    columns, values = [], {}
+    for position in range(frame.n_columns):
+        series = frame.series(position)
+        if position in declared and not isinstance(series, Moments):
+            series = coded(series)
+        columns.append(learn_column(frame.name(position), series))
+        values[position] = encode_column(columns[-1], series)
+    return tuple(columns), Cells(values, frame.n_rows)
+
+
+def _declared(frame: Frame, categorical: Any) -> set[int]:
+    """The positions that `categorical_features` gives by name, by position or as a mask."""
+    if categorical is None:
+        return set()
+    if isinstance(categorical, str) or not isinstance(categorical, Iterable):
+        categorical = [categorical]
+    given = list(categorical)
+    if len(given) == frame.n_columns and all(isinstance(one, bool | np.bool_) for one in given):
+        return set(np.flatnonzero(given).tolist())
+    known: dict[Any, int] = {frame.name(at): at for at in range(frame.n_columns)}
+    known |= {at: at for at in range(frame.n_columns)}
+    for one in given:
+        if one not in known or isinstance(one, bool | np.bool_):
+            raise WhytreeError(
+                f"categorical_features has {one!r}, which is not a column of X. Give names, "
+                f"positions below {frame.n_columns}, or one boolean per column."
+            )
+    return {known[one] for one in given}
+
+
+def learn_column(name: str, series: Series) -> Column:
+    if isinstance(series, Numbers):
+        _require_exact(name, series.values)
+        return Column(name)
+    if isinstance(series, Moments):
+        known = series.values[~np.isnat(series.values)].view(np.int64)
+        has_times = series.utc or bool(np.any(known % _DAY))
+        return Column(name, "datetime" if has_times else "date", utc=series.utc)
+    require_at_most(len(series.distinct), MAX_CATEGORIES, f"categories in {name!r}", "Drop it.")
+    labels = _labels(series.distinct)
+    if series.ordered:
+        return Column(name, "ordered", tuple(dict.fromkeys(labels)))
+    used = np.bincount(series.codes.astype(np.intp) + 1, minlength=len(labels) + 1)[1:]
+    return Column(name, "category", tuple(sorted({labels[at] for at in np.flatnonzero(used)})))
+
+
+def _require_exact(name: str, values: Array) -> None:
+    large = values.dtype.kind in "iu" and max(int(values.max()), -int(values.min())) > 1 << 53
+    if large and len(np.unique(values)) > len(np.unique(values.astype(float))):
+        raise merged_integers(name)
+
+
+def _labels(distinct: list[Any]) -> list[Any]:
+    """The values as all text, all booleans or all numbers, with `1.0` as `1`."""
+    kinds = set(map(type, distinct))
+    if kinds in ({str}, {bool}, {int}):
+        return distinct
+    if kinds <= {int, float} and np.isfinite(np.array(distinct, float)).all():
+        return [int(v) if float(v).is_integer() and abs(v) < 1 << 63 else v for v in distinct]
+    return [number_text(v) if isinstance(v, float) else str(v) for v in distinct]
+
+
+def encode(schema: Schema, X: Any, features: Sequence[int] | Array | None = None) -> Cells:
+    """Hold a table as a fitted model expects it. Only `features` are read, if given."""
+    if isinstance(X, Cells):
+        return X
+    frame = X if isinstance(X, Frame) else Frame(X)
+    by_name = schema.named and frame.names is not None and frame.names != schema.names
+    if not by_name and frame.n_columns != len(schema.columns):
+        raise WhytreeError(
+            f"X has {frame.n_columns} features, but whytree is expecting {len(schema.columns)} "
+            "features as input. Columns without names are matched by position."
+        )
+    if schema.all_numbers and not by_name and (matrix := frame.matrix()) is not None:
+        return Cells(matrix, frame.n_rows)
+    wanted = range(len(schema.columns)) if features is None else [int(at) for at in features]
+    positions = _positions(schema, frame, wanted) if by_name else wanted
+    values = {
+        feature: encode_column(schema.columns[feature], frame.series(position))
+        for feature, position in zip(wanted, positions, strict=True)
+    }
+    return Cells(values, frame.n_rows)
+
+
+def _positions(schema: Schema, frame: Frame, wanted: Sequence[int]) -> list[int]:
+    found = {name: position for position, name in enumerate(frame.names or ())}
+    names = [schema.names[feature] for feature in wanted]
+    if absent := [name for name in names if name not in found]:
+        raise WhytreeError(
+            f"The table lacks {', '.join(map(repr, absent))}, which the model needs. "
+            "Columns are matched by name."
+        )
+    return [found[name] for name in names]
+
+
+def encode_column(column: Column, series: Series) -> Array:
+    """One column's values as contiguous floats."""
+    if isinstance(series, Moments):
+        return _encode_moments(column, series.values)
+    if isinstance(series, Numbers) and not column.is_categorical:
+        return _encode_numbers(column, series)
+    series = coded(series)
+    if column.is_categorical:
+        held = np.array([*map(column.code_of, _labels(series.distinct)), np.nan], np.float32)
+    else:
+        held = np.array([*(_parsed(column, value) for value in series.distinct), np.nan])
+    return held[series.codes]
+
+
+def _encode_numbers(column: Column, series: Numbers) -> Array:
+    narrow = series.values.dtype.itemsize <= (4 if series.values.dtype.kind == "f" else 2)
+    values = np.ascontiguousarray(series.values, np.float32 if narrow else np.float64)
+    if series.gaps is not None:
+        values[series.gaps] = np.nan
+    if column.kind != "number" and not np.isnan(values).all():
+        raise WhytreeError(f"Column {column.name!r} holds numbers, but it held dates in training.")
+    return values
+
+
+def _encode_moments(column: Column, moments: Array) -> Array:
+    gaps = np.isnat(moments)
+    if column.is_categorical:
+        distinct, codes = np.unique(moments, return_inverse=True)
+        levels = [moment for moment in distinct.tolist() if moment is not None]
+        return encode_column(column, Coded(levels, np.where(gaps, -1, codes)))
+    if column.kind == "number" and not gaps.all():
+        raise WhytreeError(f"Column {column.name!r} holds dates, but it held numbers in training.")
+    ticks = moments.view(np.int64)
+    return np.where(gaps, np.nan, ticks // _DAY if column.kind == "date" else ticks)
+
+
+def _parsed(column: Column, value: Label) -> float:
+    """A number or date that arrives as text, or as one object among others."""
+    if isinstance(value, str) and value.strip() in ("", *column.missing_markers):
+        return np.nan
+    try:
+        if column.kind == "number":
+            return float(value)
+        moment = naive_utc(datetime.fromisoformat(str(value).strip()))
+    except (ValueError, TypeError):
+        expected = "a number" if column.kind == "number" else "a date such as 2024-01-31"
+        raise WhytreeError(
+            f"Column {column.name!r} holds {value!r}, where the model expects {expected}."
+        ) from None
+    return _encode_moments(column, np.array([moment], "datetime64[us]"))[0]

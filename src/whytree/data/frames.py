@@ -1,0 +1,133 @@
+"""Any table that a caller passes as `X`, behind one small interface."""
+
+from collections import Counter
+from collections.abc import Mapping
+from typing import Any
+
+import numpy as np
+
+from whytree.data.limits import MAX_DENSE_CELLS
+from whytree.data.series import Series, plain_series
+from whytree.errors import WhytreeError
+from whytree.tree import Array
+
+
+class Frame:
+    """A NumPy array, list of rows, mapping of columns, or pandas, Polars or PyArrow frame."""
+
+    def __init__(self, X: Any) -> None:
+        self.names: list[str] | None = None
+        self._table: Any = X if type(X) is np.ndarray else self._unwrap(X)
+        if isinstance(self._table, np.ndarray) and self._table.ndim != 2:
+            raise WhytreeError(
+                f"Expected a 2D table of rows and columns, got {self._table.ndim} dimension(s). "
+                "Reshape your data: X.reshape(-1, 1) is one column, X.reshape(1, -1) one row."
+            )
+        self.n_rows, self.n_columns = self._table.shape
+        if self.names is not None and len(set(self.names)) < len(self.names):
+            repeated = Counter(self.names).most_common(1)[0][0]
+            raise WhytreeError(f"Two columns are named {repeated!r}. Rename or drop one.")
+
+    def _unwrap(self, X: Any) -> Any:
+        library = type(X).__module__.partition(".")[0]
+        if library == "scipy":
+            return _dense(X)
+        if isinstance(X, Mapping | list | tuple):
+            return self._from_python(X)
+        if isinstance(X, np.ndarray):
+            return (
+                self._from_python({n: X[n] for n in X.dtype.names}) if X.dtype.names else _base(X)
+            )
+        if library != "pandas" and (library != "polars" or not hasattr(X, "to_series")):
+            X = _collected(X)
+        if not hasattr(X, "columns"):
+            return np.asarray(X)
+        names = list(getattr(X, "column_names", X.columns) if library != "pandas" else X.columns)
+        if any(isinstance(name, str) for name in names):
+            self.names = [str(name) for name in names]
+        return X
+
+    def _from_python(self, X: Mapping[Any, Any] | list[Any] | tuple[Any, ...]) -> Array:
+        if isinstance(X, Mapping):
+            self.names = [str(name) for name in X]
+            return _objects([list(column) for column in X.values()], "column").T
+        if X and isinstance(X[0], Mapping):
+            keys = list({key: None for row in X for key in row})
+            self.names = [str(key) for key in keys]
+            X = [[row.get(key) for key in keys] for row in X]
+        return _objects(X, "row")
+
+    def name(self, position: int) -> str:
+        return f"x{position}" if self.names is None else self.names[position]
+
+    def matrix(self) -> Array | None:
+        """The whole table as one array of numbers, where that needs no conversion by column."""
+        table = self._table
+        if hasattr(table, "iloc"):
+            dtypes = set(table.dtypes)
+            if dtypes != {np.dtype("float64")} and dtypes != {np.dtype("float32")}:
+                return None
+            table = table.to_numpy()
+        if (
+            type(table) is not np.ndarray
+            or table.dtype.char not in "fd"
+            or not table.dtype.isnative
+        ):
+            return None
+        return table if table.flags.forc else np.ascontiguousarray(table)
+
+    def series(self, position: int) -> Series:
+        table = self._table
+        if isinstance(table, np.ndarray):
+            column = _numbers_if_spelt(table[:, position])
+        elif hasattr(table, "iloc"):
+            column = table[table.columns[position]]
+        else:
+            column = table.to_series(position) if hasattr(table, "to_series") else table[position]
+        return plain_series(column, self.name(position))
+
+
+def _base(array: Array) -> Array:
+    return array if np.ma.is_masked(array) else np.asarray(array)
+
+
+def _collected(X: Any) -> Any:
+    """A PyArrow table as it is, and any other frame that narwhals knows as a Polars one."""
+    import narwhals as nw
+
+    frame = nw.from_native(X, pass_through=True)
+    if isinstance(frame, nw.LazyFrame):
+        frame = frame.collect()
+    if not isinstance(frame, nw.DataFrame):
+        return X
+    return frame.to_native() if frame.implementation.is_pyarrow() else frame.to_polars()
+
+
+def _objects(lists: Any, part: str) -> Array:
+    """Python lists as a table of objects, so that numbers beside text stay numbers."""
+    table = np.array(lists, dtype=object)
+    if table.ndim == 1 and len(table) and isinstance(table[0], list | tuple | np.ndarray):
+        raise WhytreeError(f"Every {part} of X must have the same length.")
+    return table
+
+
+def _numbers_if_spelt(column: Array) -> Array:
+    """`np.array([[1.5, "a"]])` turns numbers into text. Undo that, but leave codes like 007."""
+    if column.dtype.kind != "U":
+        return column
+    try:
+        numbers = column.astype(float)
+    except ValueError:
+        return column
+    is_code = np.strings.startswith(column, "0") & (np.abs(numbers) >= 1)
+    return column if is_code.any() else numbers
+
+
+def _dense(sparse: Any) -> Array:
+    n_cells = int(np.prod(sparse.shape, dtype=float))
+    if n_cells > MAX_DENSE_CELLS:
+        raise WhytreeError(
+            f"This sparse matrix has {n_cells:,} cells, and the limit is {MAX_DENSE_CELLS:,} "
+            "as it is made dense. If it is one-hot encoded, pass the category columns themselves."
+        )
+    return sparse.toarray()

@@ -1,0 +1,215 @@
+"""One column from any library, as plain arrays: numbers, moments, or codes into distinct values."""
+
+import sys
+from datetime import UTC, date, datetime
+from decimal import Decimal
+from numbers import Real
+from typing import Any, NamedTuple, TypeAlias
+
+import numpy as np
+
+from whytree.errors import WhytreeError
+from whytree.tree import Array
+
+
+class Numbers(NamedTuple):
+    values: Array
+    """Integers, or floats with NaN for a gap."""
+    gaps: Array | None = None
+    """Where integers are missing. They stay integers so that large ones are not rounded."""
+
+
+class Moments(NamedTuple):
+    values: Array
+    """datetime64[us], with NaT for a gap."""
+    utc: bool = False
+
+
+class Coded(NamedTuple):
+    distinct: list[Any]
+    codes: Array
+    """Positions in `distinct`, or -1 for a gap."""
+    ordered: bool = False
+
+
+Series: TypeAlias = Numbers | Moments | Coded
+
+
+def plain_series(column: Any, name: str) -> Series:
+    """Read a NumPy array, a list, or a pandas, Polars or PyArrow column."""
+    library = type(column).__module__.partition(".")[0]
+    if library == "pandas" and hasattr(column, "factorize"):
+        return _from_pandas(column, name)
+    if library == "polars":
+        return _from_polars(column, name)
+    if library == "pyarrow":
+        return _from_arrow(column, name)
+    return _from_numpy(column if isinstance(column, np.ndarray) else np.array(column, object), name)
+
+
+def coded(series: Numbers | Coded) -> Coded:
+    """The column as codes, with numbers taken for categories."""
+    if isinstance(series, Coded):
+        return series
+    values = series.values
+    gaps = np.isnan(values) if values.dtype.kind == "f" else series.gaps
+    if gaps is None or not gaps.any():
+        distinct, codes = _unique(values)
+    else:
+        codes = np.full(len(values), -1)
+        distinct, codes[~gaps] = _unique(values[~gaps])
+    return Coded(distinct.tolist(), codes)
+
+
+def _unique(values: Array) -> tuple[Array, Array]:
+    if values.dtype.kind in "iub" and len(values) and 0 <= values.min() <= values.max() < 1 << 16:
+        # Counting small whole numbers is ten times quicker than sorting them.
+        whole = values.astype(np.intp, copy=False)
+        used = np.bincount(whole) > 0
+        codes = whole if used.all() else (np.cumsum(used) - 1)[whole]
+        return np.flatnonzero(used).astype(values.dtype), codes
+    distinct = np.unique(values)
+    return distinct, np.searchsorted(distinct, values)
+
+
+def _from_numpy(values: Array, name: str) -> Series:
+    kind = values.dtype.kind
+    if np.ma.is_masked(values):
+        return _from_objects(values.tolist(), name)
+    values = np.asarray(values)
+    if kind in "fiu":
+        return Numbers(values)
+    if kind == "b":
+        return coded(Numbers(values))
+    if kind == "M":
+        return Moments(values.astype("datetime64[us]"))
+    if kind in "OUST":
+        return _from_objects((values.astype(str) if kind == "S" else values).tolist(), name)
+    if kind == "c":
+        raise WhytreeError(f"Complex data not supported: column {name!r} holds complex numbers.")
+    raise _unsupported(name, values.dtype)
+
+
+def _from_objects(values: list[Any], name: str) -> Series:
+    positions: dict[Any, int] = {}
+    try:
+        codes = np.array([positions.setdefault(value, len(positions)) for value in values], int)
+    except TypeError as error:
+        raise TypeError(
+            f"Column {name!r} holds a value that is not a single one ({error}). "
+            "Each argument must be a string, a number, a boolean or a date."
+        ) from None
+    return _typed(list(positions), codes, name)
+
+
+def _typed(distinct: list[Any], codes: Array, name: str) -> Series:
+    """Find what a column of Python objects holds, from its distinct values."""
+    present = np.array([not is_gap(value) for value in distinct] + [False])
+    if not present[:-1].all():
+        codes = np.where(present, np.cumsum(present) - 1, -1)[codes]
+        distinct = [value for value, kept in zip(distinct, present, strict=False) if kept]
+    distinct = [_native(value) for value in distinct]
+    kinds = set(map(type, distinct))
+    if kinds <= {int} and all(abs(value) < 1 << 63 for value in distinct):
+        return Numbers(np.array([*distinct, 0])[codes], codes < 0)
+    if bool not in kinds and all(issubclass(kind, Real | Decimal) for kind in kinds):
+        floats = np.array([*distinct, np.nan], float)
+        if int in kinds and len(np.unique(floats)) < len(floats):
+            raise merged_integers(name)
+        return Numbers(floats[codes])
+    if all(issubclass(kind, date) for kind in kinds):
+        utc = any(getattr(value, "tzinfo", None) for value in distinct)
+        return Moments(np.array([*map(naive_utc, distinct), None], "datetime64[us]")[codes], utc)
+    return Coded(distinct, codes)
+
+
+def _native(value: Any) -> Any:
+    if isinstance(value, np.datetime64):
+        value = value.astype("datetime64[us]")
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def is_gap(value: Any) -> bool:
+    """None, NaN, NaT or pandas's NA."""
+    return (
+        value is None or value is getattr(sys.modules.get("pandas"), "NA", None) or value != value
+    )
+
+
+def naive_utc(moment: date) -> date:
+    if isinstance(moment, datetime) and moment.tzinfo is not None:
+        return moment.astimezone(UTC).replace(tzinfo=None)
+    return moment
+
+
+def _from_pandas(column: Any, name: str) -> Series:
+    dtype = column.dtype
+    if dtype.name == "category":
+        codes = np.asarray(column.array.codes)
+        return Coded([_native(level) for level in dtype.categories], codes, bool(dtype.ordered))
+    if isinstance(dtype, np.dtype) and dtype.kind != "O":
+        return _from_numpy(column.to_numpy(), name)
+    if dtype.kind in "iu":
+        return Numbers(column.to_numpy(dtype.numpy_dtype, na_value=0), np.asarray(column.isna()))
+    if dtype.kind == "f":
+        return Numbers(column.to_numpy(float, na_value=np.nan))
+    if getattr(dtype, "tz", None) is not None:
+        return Moments(column.to_numpy("datetime64[us]"), utc=True)
+    if dtype.kind == "m":
+        raise _unsupported(name, dtype)
+    try:
+        codes, distinct = column.factorize()
+    except TypeError:
+        return _from_objects(column.tolist(), name)
+    return _typed(distinct.tolist(), codes, name)
+
+
+def _from_polars(column: Any, name: str) -> Series:
+    import polars as pl
+
+    dtype = column.dtype
+    if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
+        gaps = column.is_null().to_numpy() if column.has_nulls() else None
+        return Numbers((column if gaps is None else column.fill_null(0)).to_numpy(), gaps)
+    if dtype.is_float() or dtype == pl.Null:
+        return Numbers((column if dtype == pl.Float32 else column.cast(pl.Float64)).to_numpy())
+    if dtype in (pl.Date, pl.Datetime):
+        utc = getattr(dtype, "time_zone", None) is not None
+        return Moments(column.to_numpy().astype("datetime64[us]"), utc)
+    if dtype == pl.Boolean:
+        return Coded([False, True], column.cast(pl.Int8).fill_null(-1).to_numpy())
+    if dtype in (pl.String, pl.Categorical, pl.Enum):
+        ordered = dtype == pl.Enum
+        if not ordered:
+            column = column.cast(pl.String)
+            column = column.cast(pl.Enum(column.unique().drop_nulls()))
+        codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
+        return Coded(column.dtype.categories.to_list(), codes, ordered)
+    if dtype.is_numeric() or dtype == pl.Object:
+        return _from_objects(column.to_list(), name)
+    raise _unsupported(name, dtype)
+
+
+def _from_arrow(column: Any, name: str) -> Series:
+    import polars as pl
+    import pyarrow as pa
+
+    if not pa.types.is_dictionary(column.type):
+        return _from_polars(pl.Series(column), name)
+    whole = column.combine_chunks() if isinstance(column, pa.ChunkedArray) else column
+    codes = whole.indices.cast(pa.int32()).fill_null(-1).to_numpy()
+    return Coded(whole.dictionary.to_pylist(), codes, column.type.ordered)
+
+
+def _unsupported(name: str, dtype: object) -> WhytreeError:
+    return WhytreeError(
+        f"Column {name!r} has the type {dtype}, which a tree cannot split. "
+        "Turn it into numbers, text or dates, or leave it out."
+    )
+
+
+def merged_integers(name: str) -> WhytreeError:
+    return WhytreeError(
+        f"Column {name!r} has whole numbers above 2**53 that a float cannot tell apart. "
+        "Subtract an offset, declare the column categorical, or leave it out."
+    )

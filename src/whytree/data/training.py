@@ -1,0 +1,178 @@
+"""A checked training set: cells, target and weights, with the schema learnt from them."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from whytree.data.cells import Cells
+from whytree.data.encoding import learn_columns
+from whytree.data.frames import Frame
+from whytree.data.limits import MAX_CLASSES, require_at_most
+from whytree.data.series import Coded, Moments, Numbers, Series, coded, plain_series
+from whytree.errors import WhytreeError
+from whytree.tree import Array, Column, Schema
+
+
+@dataclass(frozen=True, eq=False)
+class Training:
+    """Rows ready for the engine. Rows of zero weight are already gone."""
+
+    schema: Schema
+    cells: Cells
+    target: Array
+    """float64: the number to predict, or the position of the row's class."""
+    weights: Array | None = None
+    """float64 and positive; None when every row counts once."""
+
+    @property
+    def n_rows(self) -> int:
+        return self.cells.n_rows
+
+    @property
+    def n_cells(self) -> int:
+        return self.n_rows * len(self.schema.columns)
+
+    @property
+    def n_classes(self) -> int:
+        """0 for a number target."""
+        return 0 if self.schema.classes is None else len(self.schema.classes)
+
+    def take(self, rows: Array) -> "Training":
+        """The rows at these positions, under the same schema."""
+        weights = None if self.weights is None else self.weights[rows]
+        return Training(self.schema, self.cells.take(rows), self.target[rows], weights)
+
+    def reweighted(self, factors: Array) -> "Training":
+        """Multiply each row's weight, and drop the rows that are left with none."""
+        weights = factors if self.weights is None else factors * self.weights
+        weighted = replace(self, weights=None if np.all(weights == 1) else weights)
+        if weights.all():
+            return weighted
+        if not weights.any():
+            raise WhytreeError("Every row has a weight of zero, so there is nothing to learn from.")
+        return weighted.take(np.flatnonzero(weights))
+
+
+def training_set(
+    X: Any, y: Any, sample_weight: Any = None, *, classify: bool, categorical: Any = None
+) -> Training:
+    frame = Frame(X)
+    for count, unit in ((frame.n_rows, "sample"), (frame.n_columns, "feature")):
+        if not count:
+            raise WhytreeError(
+                f"Found 0 {unit}(s) (shape={frame.n_rows, frame.n_columns}) while a minimum of 1 "
+                "is required. The table needs a row, and a column besides the target."
+            )
+    name, series = target_series(y, frame.n_rows)
+    classes, target = (
+        _classes(name, series, y) if classify else (None, target_numbers(name, series))
+    )
+    columns, cells = learn_columns(frame, categorical)
+    schema = Schema(columns, frame.names is not None, Column(name), classes)
+    training = Training(schema, cells, target)
+    if sample_weight is None:
+        return training
+    return training.reweighted(row_weights(sample_weight, frame.n_rows))
+
+
+def target_series(y: Any, n_rows: int) -> tuple[str, Series]:
+    """The target's name and values, checked to be one value for each row."""
+    if y is None:
+        raise WhytreeError("This estimator requires y to be passed, but the target y is None.")
+    if not hasattr(y, "shape") and not hasattr(y, "type"):
+        y = np.array(y, object) if isinstance(y, list | tuple) else np.asarray(y)
+    shape = tuple(getattr(y, "shape", None) or (len(y),)) if np.ndim(y) else ()
+    if len(shape) == 2 and shape[1] == 1:
+        frame = Frame(y)
+        name, series = frame.names[0] if frame.names else "target", frame.series(0)
+    elif len(shape) == 1:
+        name = given if (given := getattr(y, "name", None)) and isinstance(given, str) else "target"
+        series = plain_series(y, name)
+    else:
+        raise WhytreeError(f"y should be a 1d array, not of shape {shape}: a tree has one target.")
+    if shape[0] != n_rows:
+        raise WhytreeError(
+            f"X and y have inconsistent numbers of samples: {n_rows} and {shape[0]}."
+        )
+    return name, series
+
+
+def _require_no_gaps(name: str, gaps: Array | None) -> None:
+    if gaps is not None and gaps.any():
+        raise WhytreeError(
+            f"The target {name!r} contains NaN or a gap in {int(gaps.sum()):,} row(s), first at "
+            f"position {int(gaps.argmax())}. Drop those rows or fill them in."
+        )
+
+
+def target_numbers(name: str, series: Series) -> Array:
+    if isinstance(series, Coded) and all(isinstance(v, int | float) for v in series.distinct):
+        series = Numbers(np.array([*series.distinct, np.nan])[series.codes])
+    if not isinstance(series, Numbers):
+        raise WhytreeError(f"The target {name!r} does not hold numbers. Use a classifier.")
+    _require_no_gaps(name, series.gaps)
+    values = np.ascontiguousarray(series.values, np.float64)
+    if len(values) and not max(values.max(), -values.min()) < 1e140:
+        _require_no_gaps(name, np.isnan(values))
+        raise WhytreeError(f"The target {name!r} contains infinity or a value too large to square.")
+    return values
+
+
+def target_labels(name: str, series: Series) -> Coded:
+    if isinstance(series, Moments):
+        raise WhytreeError(f"The target {name!r} holds dates. Turn them into text or numbers.")
+    labels = coded(series)
+    _require_no_gaps(name, labels.codes < 0)
+    return labels
+
+
+def _classes(name: str, series: Series, y: Any) -> tuple[Array, Array]:
+    """The sorted labels, in the type they were given, and each row's position among them."""
+    labels = target_labels(name, series)
+    if isinstance(series, Numbers):
+        classes = np.array(labels.distinct, series.values.dtype)
+        if classes.dtype.kind == "f" and not np.all(
+            np.isfinite(classes) & (classes == classes.round())
+        ):
+            raise WhytreeError(
+                f"Unknown label type: continuous. The target {name!r} has values that are not "
+                "whole numbers. Use a regressor, or give the labels as text."
+            )
+        target = labels.codes.astype(float)
+    else:
+        used = np.flatnonzero(np.bincount(labels.codes))
+        values = [labels.distinct[code] for code in used]
+        kinds = set(map(type, values))
+        if kinds not in ({str}, {bool}) and not kinds <= {int, float}:
+            raise WhytreeError(
+                f"Unknown label type: the target {name!r} must be all text, all numbers or all "
+                f"booleans, not {' and '.join(sorted(kind.__name__ for kind in kinds))}."
+            )
+        text_type = y.dtype if isinstance(y, np.ndarray) and y.dtype.kind == "U" else object
+        classes, order = np.unique(
+            np.array(values, text_type if str in kinds else None), False, True
+        )
+        positions = np.zeros(len(labels.distinct))
+        positions[used] = order
+        target = positions[labels.codes]
+    require_at_most(len(classes), MAX_CLASSES, f"classes in {name!r}", "Is it a regression?")
+    return classes, target
+
+
+def row_weights(sample_weight: Any, n_rows: int) -> Array:
+    try:
+        weights = np.array(sample_weight, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise WhytreeError(f"Weights must be numbers: {error}.") from None
+    if weights.ndim == 0:
+        weights = np.full(n_rows, weights)
+    if weights.shape != (n_rows,):
+        raise WhytreeError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
+    wrong = ~((weights >= 0) & (weights < 1e100))
+    if wrong.any():
+        raise WhytreeError(
+            "Weights must not be negative, missing or above 1e100, but the weight at position "
+            f"{int(wrong.argmax())} is {weights[wrong][0]}."
+        )
+    return weights

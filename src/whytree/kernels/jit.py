@@ -1,0 +1,57 @@
+"""The only module that touches Numba: compile options and a disk cache that cannot go stale."""
+
+import hashlib
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import numba
+from numba.core.caching import FunctionCache
+from numba.extending import register_jitable
+
+# No fastmath, which breaks isnan; no parallel, which aborts under threads or after a fork.
+_OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+_PACKAGE = Path(__file__).parents[1]
+_SOURCES = [*sorted(_PACKAGE.glob("kernels/*.py")), _PACKAGE / "tree" / "structure.py"]
+_DIGEST = hashlib.sha256(
+    b"".join(path.read_bytes() for path in _SOURCES) + repr(numba.config.BOUNDSCHECK).encode()  # type: ignore[attr-defined]
+).hexdigest()
+
+
+class _SourcesCache(FunctionCache):
+    """Numba's cache checks only the kernel's own file. This one checks all that it can call."""
+
+    def __init__(self, function: Callable[..., Any], listeners: list[Callable[[], None]]) -> None:
+        super().__init__(function)
+        self._cache_file._source_stamp = _DIGEST
+        self._listeners = listeners
+
+    def load_overload(self, sig: Any, target_context: Any) -> Any:
+        compiled = super().load_overload(sig, target_context)
+        if compiled is None:
+            for listener in self._listeners:
+                listener()
+        return compiled
+
+    def save_overload(self, sig: Any, data: Any) -> None:
+        try:
+            super().save_overload(sig, data)
+        except OSError:
+            # A full disk costs the next run a compile, and must not cost this one its result.
+            self.disable()
+
+
+def register(function: Callable[..., Any]) -> None:
+    register_jitable(forceinline=True, **_OPTIONS)(function)
+
+
+def dispatcher(function: Callable[..., Any], listeners: list[Callable[[], None]]) -> Any:
+    compiled = numba.njit(nogil=True, **_OPTIONS)(function)
+    try:
+        compiled._cache = _SourcesCache(function, listeners)
+        compiled.is_on_disk = bool(compiled._cache._cache_file._load_index())
+    except RuntimeError:
+        # No folder is writable, so each process compiles for itself.
+        compiled.is_on_disk = False
+    return compiled

@@ -1,0 +1,143 @@
+"""Send rows down a fitted tree.
+
+Cells come as one flat array: row `r`'s value for a node is at `r * row_step + offset[node]`, which
+serves row-major and column-major tables alike.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.kernels.compiling import kernel, routine
+from whytree.tree.structure import SPREAD, STOP, Array
+
+LANES = 32
+"""Rows that descend in lockstep, so that their memory reads overlap."""
+MET_UNSEEN, MET_SPREAD = 1, 2
+"""Bits of a row's flags."""
+
+
+class Routes(NamedTuple):
+    """A tree's arrays as routing reads them. `Tree` describes most of them."""
+
+    n_children: Array
+    first_child: Array
+    cut_start: Array
+    cuts: Array
+    code_start: Array
+    codes: Array
+    code_branch: Array
+    missing: Array
+    unseen: Array
+    heaviest: Array
+    share: Array
+    """Each node's part of its parent's weight."""
+    hop_cut: Array
+    hop_low: Array
+    hop_gap: Array
+    """A plain threshold as arithmetic: go to `hop_low`, plus one if above `hop_cut`, or to
+    `hop_gap` if missing. Any other node hops to itself."""
+
+
+@routine
+def _branch(routes: Routes, node: int, value: float) -> tuple[int, int]:
+    """The branch that a value takes, or `SPREAD` or `STOP`, and the flag that it raises."""
+    if np.isnan(value):
+        return routes.missing[node], MET_SPREAD if routes.missing[node] == SPREAD else 0
+    low, end = routes.code_start[node], routes.code_start[node + 1]
+    if low == end:
+        branch = 0
+        for at in range(routes.cut_start[node], routes.cut_start[node + 1]):
+            branch += value > routes.cuts[at]
+        return branch, 0
+    size = end - low
+    while size > 1:
+        half = size >> 1
+        low += half * (routes.codes[low + half] <= value)
+        size -= half
+    if routes.codes[low] == value:
+        return routes.code_branch[low], 0
+    return routes.unseen[node], MET_UNSEEN
+
+
+@routine
+def _hop(routes: Routes, cells: Array, row_step: int, offset: Array, nodes: Array) -> None:
+    """Take a few rows past every plain threshold, together and without branching."""
+    moved = 1
+    while moved:
+        moved = 0
+        for lane in range(len(nodes)):
+            node = np.uint32(nodes[lane])
+            value = cells[np.uint64(lane * row_step + offset[node])]
+            to_side = routes.hop_low[node] + np.uint32(value > routes.hop_cut[node])
+            to_gap = routes.hop_gap[node]
+            child = to_side if value == value else to_gap
+            nodes[lane] = child
+            moved |= int(child != node)
+
+
+@kernel
+def route(
+    routes: Routes, cells: Array, row_step: int, offset: Array, ends: Array, flags: Array
+) -> None:
+    """Find where each row ends. A gap at a split that spreads follows the heaviest branch."""
+    for start in range(0, len(ends), LANES):
+        nodes = ends[start : start + LANES]
+        for lane in range(len(nodes)):
+            nodes[lane] = 0
+        _hop(routes, cells[start * row_step :], row_step, offset, nodes)
+        for lane in range(len(nodes)):
+            node, met = int(nodes[lane]), 0
+            while routes.n_children[node]:
+                branch, flag = _branch(
+                    routes, node, cells[(start + lane) * row_step + offset[node]]
+                )
+                met |= flag
+                if branch == STOP:
+                    break
+                node = routes.first_child[node] + (routes.heaviest[node] if branch < 0 else branch)
+            nodes[lane] = node
+            flags[start + lane] = met
+
+
+@kernel
+def route_in_parts(
+    routes: Routes,
+    cells: Array,
+    row_step: int,
+    offset: Array,
+    rows: Array,
+    waiting: tuple[Array, Array],
+    found: tuple[Array, Array, Array],
+    flags: Array,
+) -> tuple[int, int]:
+    """List the (row, node, share) of every end that `rows` reach, while `found` has room.
+
+    `waiting` is a stack with a place per node. Returns the rows done and the ends listed.
+    """
+    waiting_node, waiting_share = waiting
+    found_row, found_node, found_share = found
+    n_found = 0
+    for done in range(len(rows)):
+        if n_found + len(waiting_node) > len(found_row):
+            return done, n_found
+        row = rows[done]
+        waiting_node[0], waiting_share[0], n_waiting = 0, 1.0, 1
+        while n_waiting:
+            n_waiting -= 1
+            node, share = waiting_node[n_waiting], waiting_share[n_waiting]
+            branch = STOP
+            if routes.n_children[node]:
+                branch, flag = _branch(routes, node, cells[row * row_step + offset[node]])
+                flags[row] |= flag
+            if branch == STOP:
+                found_row[n_found], found_node[n_found], found_share[n_found] = row, node, share
+                n_found += 1
+                continue
+            first = routes.first_child[node] + max(branch, 0)
+            last = first + routes.n_children[node] - 1 if branch == SPREAD else first
+            for child in range(last, first - 1, -1):
+                waiting_node[n_waiting] = child
+                waiting_share[n_waiting] = share * (routes.share[child] if branch < 0 else 1.0)
+                n_waiting += 1
+    return len(rows), n_found

@@ -1,0 +1,140 @@
+"""Where rows end up in a tree."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+from weakref import WeakKeyDictionary
+
+import numpy as np
+
+from whytree.data.cells import Cells, read_only
+from whytree.kernels import routing
+from whytree.kernels.compiling import job_of
+from whytree.kernels.threads import Threads
+from whytree.tree import Array, Tree
+
+_CHUNK_ROWS = 1 << 15
+"""Columns are copied side by side this many rows at a time, so that they stay in cache."""
+_PARTS_AT_ONCE = 1 << 18
+
+
+class Parts(NamedTuple):
+    """Parallel arrays: a share of a row, and the node where that share ends. Rows ascend."""
+
+    row: Array
+    node: Array
+    share: Array
+
+
+@dataclass(frozen=True, eq=False)
+class Located:
+    """Rows that have been sent down a tree."""
+
+    tree: Tree
+    cells: Cells
+    node: Array
+    """Where each row ends: a leaf, or the split at which it stops. Where a gap spreads a row, the
+    end that it reaches by following the heaviest branch."""
+    flags: Array
+
+    @property
+    def met_unseen(self) -> Array:
+        """Whether each row met a split that had never seen its category."""
+        return self.flags & routing.MET_UNSEEN != 0
+
+    @property
+    def was_spread(self) -> Array:
+        """Whether a gap sent each row down several branches."""
+        return self.flags & routing.MET_SPREAD != 0
+
+    def spread_parts(self) -> Iterator[Parts]:
+        """Every end of the rows that were spread, in batches that hold whole rows."""
+        spread = np.flatnonzero(self.was_spread)
+        n_nodes = self.tree.node_count
+        for start in range(0, len(spread), _CHUNK_ROWS):
+            rows = spread[start : start + _CHUNK_ROWS]
+            layout = _layout(self.tree, self.cells.take(rows), 0, len(rows))
+            waiting = (np.empty(n_nodes, np.int64), np.empty(n_nodes))
+            room = n_nodes + min(_PARTS_AT_ONCE, n_nodes * len(rows))
+            left, flags = np.arange(len(rows)), self.flags[rows]
+            while len(left):
+                found = (np.empty(room, np.int64), np.empty(room, np.int64), np.empty(room))
+                with job_of(10 * len(rows)):
+                    done, n = routing.route_in_parts(
+                        _routes(self.tree).arrays, *layout, left, waiting, found, flags
+                    )
+                left = left[done:]
+                self.flags[rows] = flags
+                yield Parts(rows[found[0][:n]], found[1][:n], found[2][:n])
+
+    def parts(self) -> Parts:
+        """Every end of every row. A row that was not spread has one, with a share of 1."""
+        whole = np.flatnonzero(~self.was_spread)
+        batches = [Parts(whole, self.node[whole], np.ones(len(whole))), *self.spread_parts()]
+        if len(batches) == 1:
+            return batches[0]
+        merged = [np.concatenate(arrays) for arrays in zip(*batches, strict=True)]
+        order = np.argsort(merged[0], kind="stable")
+        return Parts(*(array[order] for array in merged))
+
+
+def route(tree: Tree, cells: Cells, n_jobs: int | None = 1) -> Located:
+    n_rows = cells.n_rows
+    located = Located(tree, cells, np.zeros(n_rows, np.uint32), np.zeros(n_rows, np.uint8))
+    if tree.node_count == 1:
+        return located
+    routes = _routes(tree).arrays
+
+    def route_chunk(start: int, _thread: int = 0) -> None:
+        stop = min(n_rows, start + _CHUNK_ROWS)
+        ends, flags = located.node[start:stop], located.flags[start:stop]
+        routing.route(routes, *_layout(tree, cells, start, stop), ends, flags)
+
+    if n_rows <= _CHUNK_ROWS:
+        with job_of(n_rows * 2):
+            route_chunk(0)
+    else:
+        with Threads(n_jobs) as threads:
+            threads.each(route_chunk, range(0, n_rows, _CHUNK_ROWS), n_rows)
+    return located
+
+
+def _layout(tree: Tree, cells: Cells, start: int, stop: int) -> tuple[Array, int, Array]:
+    """Some rows as the kernels read them: flat cells, the step between rows, each node's offset."""
+    routes = _routes(tree)
+    if isinstance(cells.values, np.ndarray) and cells.values.flags.c_contiguous:
+        return read_only(cells.values[start:stop].reshape(-1)), cells.values.shape[1], routes.column
+    used = [cells.column(feature)[start:stop] for feature in tree.used_features.tolist()]
+    return read_only(np.concatenate(used)), 1, routes.used_column * (stop - start)
+
+
+class _Prepared(NamedTuple):
+    arrays: routing.Routes
+    column: Array
+    """Each node's column, and its position among the used columns; 0 at a leaf."""
+    used_column: Array
+
+
+_prepared: WeakKeyDictionary[Tree, _Prepared] = WeakKeyDictionary()
+
+
+def _routes(tree: Tree) -> _Prepared:
+    if (prepared := _prepared.get(tree)) is not None:
+        return prepared
+    itself = np.arange(tree.node_count)
+    plain = np.diff(tree.cut_start) == 1
+    share = tree.weight / tree.weight[tree.parent]
+    arrays = routing.Routes(
+        *(tree.n_children, tree.first_child, tree.cut_start, tree.cuts),
+        *(tree.code_start, tree.codes, tree.code_branch, tree.missing, tree.unseen),
+        heaviest=tree.heaviest_branch,
+        share=share,
+        hop_cut=np.where(plain, tree.threshold, np.inf),
+        hop_low=np.where(plain, tree.first_child, itself).astype(np.uint32),
+        hop_gap=np.where(
+            plain & (tree.missing >= 0), tree.first_child + tree.missing, itself
+        ).astype(np.uint32),
+    )
+    column = tree.feature.clip(0).astype(np.int64)
+    _prepared[tree] = _Prepared(arrays, column, np.searchsorted(tree.used_features, column))
+    return _prepared[tree]
