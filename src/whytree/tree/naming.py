@@ -1,0 +1,65 @@
+"""Show a model under other names than it was fitted with."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+from whytree.errors import WhytreeError
+from whytree.tree.model import Model
+from whytree.tree.wording import counted, number_text
+
+
+def renamed(model: Model, feature_names: Iterable[Any] | None) -> Model:
+    """The same model with these column names, one per column; itself if there are none."""
+    if feature_names is None:
+        return model
+    columns = model.schema.columns
+    names = _one_each("feature_names", feature_names, len(columns), "column")
+    named = tuple(replace(column, name=name) for column, name in zip(columns, names, strict=True))
+    return replace(model, schema=replace(model.schema, columns=named))
+
+
+def label_text(label: Any) -> str:
+    """A class label as text, with `1.0` as `1`."""
+    return number_text(label) if isinstance(label, float) else str(label)
+
+
+def class_texts(model: Model, class_names: Any = None) -> list[str]:
+    """What to call each class, in the order of `model.classes`; empty for a number target.
+
+    `class_names` is one name per class, or a mapping from label to name. The texts are raw: pass
+    them through `printable`, or the escaping of the format that they go into.
+    """
+    if not model.is_classifier:
+        return []
+    texts = [label_text(label) for label in model.classes.tolist()]
+    # scikit-learn takes True for "show the classes".
+    if class_names is None or isinstance(class_names, bool):
+        return texts
+    if not isinstance(class_names, Mapping):
+        return _one_each("class_names", class_names, len(texts), "class", "classes")
+    for label, name in class_names.items():
+        texts[class_position(model, label, "class_names")] = str(name)
+    return texts
+
+
+def class_position(model: Model, label: Any, argument: str) -> int:
+    """Where a label is in `model.classes`, however it is typed (`1`, `1.0`, `"1"`)."""
+    labels = tuple(model.classes.tolist())
+    position = replace(model.schema.target, categories=labels).code_of(label)
+    if not position >= 0:
+        listed = ", ".join(map(repr, labels[:20])) + ", …" * (len(labels) > 20)
+        raise WhytreeError(f"{argument}: {label!r} is not a class. The classes are {listed}.")
+    return int(position)
+
+
+def _one_each(argument: str, given: Any, expected: int, *unit: str) -> list[str]:
+    if isinstance(given, str) or not isinstance(given, Iterable):
+        raise WhytreeError(f"{argument} must be a list of names, not {given!r}.")
+    names = [str(name) for name in given]
+    if len(names) != expected:
+        raise WhytreeError(
+            f"{argument} has {counted(len(names), 'name')}, but the model has "
+            f"{counted(expected, *unit)}. Give one name for each."
+        )
+    return names
