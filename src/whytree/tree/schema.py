@@ -35,6 +35,14 @@ class Column:
     """Raw text that the reader took as a missing value."""
     utc: bool = False
     """The date-times carried a time zone, and are held in UTC."""
+    decimal_mark: str = ""
+    """`.` or `,`, where the training file showed which. It settles a later file's `1,234`."""
+    grouped: bool = False
+    """The training file wrote the other of those marks between thousands."""
+    unit: str = ""
+    """What the training file wrote beside its numbers, such as `$`, `%` or `kg`."""
+    date_format: str = ""
+    """`dmy`, `mdy`, `ymd` or a strftime format. It settles a later file's `01/02/2024`."""
 
     @property
     def is_categorical(self) -> bool:

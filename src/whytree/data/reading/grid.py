@@ -1,0 +1,76 @@
+"""A table's named cells before they are typed, whatever format they came from."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+import polars as pl
+
+from whytree.data.reading.options import ReadOptions, option
+from whytree.errors import WhytreeError
+from whytree.tree.wording import counted
+
+HEAD_ROWS = 200
+"""How many rows decide the separator and the header."""
+
+
+@dataclass(frozen=True)
+class Header:
+    """The column names, one for each position in a row."""
+
+    written: list[str]
+    """As the file has them: perhaps blank, perhaps repeated."""
+    row: int = 0
+    """The row that held them, counted from 1; 0 for none."""
+
+    @property
+    def names(self) -> list[str]:
+        """Distinct names: `column_3` for a blank one, and `age_2` for the second `age`."""
+        taken, seen, names = set(self.written), Counter[str](), []
+        for position, written in enumerate(self.written, 1):
+            name = stem = written or f"column_{position}"
+            seen[stem] += 1
+            while (not written or seen[stem] > 1) and name in taken:
+                name = f"{stem}_{max(2, seen[stem])}"
+                seen[stem] += name in taken
+                seen[stem] = max(2, seen[stem])
+            taken.add(name)
+            names.append(name)
+        return names
+
+    def renamed(self, where: str, options: ReadOptions) -> "Header":
+        if not options.names:
+            return self
+        extra = self.written[len(options.names) :]
+        if len(options.names) > len(self.written) or any(extra):
+            raise WhytreeError(
+                f"{where} has {counted(len(self.written), 'column')}, but "
+                f"{option('names', list(options.names))} names {len(options.names)}."
+            )
+        return Header([*options.names, *extra], self.row)
+
+
+@dataclass(frozen=True)
+class Grid:
+    where: str
+    """What messages call the file."""
+    header: Header
+    cells: pl.DataFrame
+    """Text, but for columns whose type the format gives or that hold nothing but plain numbers."""
+    rows: pl.Series
+    """Each row's number in the file."""
+    form: str
+    """The format in a few words, such as `semicolon-separated`."""
+    delimiter: str = ""
+    laid_out: bool = True
+    """A person may have arranged it, with empty rows and totals; not so Parquet or JSON."""
+    notes: list[str] = field(default_factory=list)
+
+
+def row_numbers(first: int, count: int) -> pl.Series:
+    return pl.int_range(first, first + count, dtype=pl.UInt32, eager=True)
+
+
+def filled(row: Sequence[str]) -> list[int]:
+    """The positions of the cells that hold something."""
+    return [position for position, cell in enumerate(row) if cell.strip()]

@@ -1,0 +1,67 @@
+"""Read the formats that name and type their own columns: Parquet and JSON Lines."""
+
+import json
+from typing import Any
+
+import polars as pl
+
+from whytree.data.reading.grid import Grid, Header, row_numbers
+from whytree.data.reading.options import ReadOptions, quoted
+from whytree.data.reading.source import Source, require_memory
+from whytree.errors import WhytreeError
+
+
+def read_parquet(source: Source, options: ReadOptions) -> Grid:
+    try:
+        scan = pl.scan_parquet(source.data)
+        cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
+        require_memory(source.name, cells * 8)
+        return _grid(source.name, scan.collect(), "Parquet", options)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise WhytreeError(f"{source.name} is a damaged Parquet file: {error}") from error
+
+
+def read_json(where: str, data: bytes, options: ReadOptions) -> Grid:
+    """One object on each line, or one array of objects."""
+    try:
+        frame = pl.read_ndjson(data, infer_schema_length=None)
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
+        # Python's parser takes the NaN that Python writes, and says where a fault is.
+        frame = _as_text(_objects(where, data.decode()))
+    return _grid(where, frame, "JSON", options)
+
+
+def _objects(where: str, text: str) -> list[dict[str, Any]]:
+    is_array = text.lstrip().startswith("[")
+    objects: list[Any] = []
+    for number, line in enumerate([text] if is_array else text.split("\n"), 1):
+        try:
+            if line.strip():
+                objects += json.loads(line) if is_array else [json.loads(line)]
+        except (ValueError, RecursionError) as error:
+            row = number + getattr(error, "lineno", 1) - 1
+            raise WhytreeError(
+                f"{where}, row {row} is not valid JSON ({getattr(error, 'msg', 'too large')}): "
+                f"{quoted(line)}. Write one object on each line."
+            ) from None
+    for number, found in enumerate(objects, 1):
+        if not isinstance(found, dict):
+            raise WhytreeError(f"{where}, row {number}: {quoted(found)} is not a JSON object.")
+    return objects
+
+
+def _as_text(objects: list[dict[str, Any]]) -> pl.DataFrame:
+    def text(value: object) -> str | None:
+        return value if isinstance(value, str | None) else json.dumps(value, ensure_ascii=False)
+
+    keys = dict.fromkeys(key for found in objects for key in found)
+    columns = {key: [text(found.get(key)) for found in objects] for key in keys}
+    return pl.DataFrame(columns, dict.fromkeys(keys, pl.String))
+
+
+def _grid(where: str, frame: pl.DataFrame, form: str, options: ReadOptions) -> Grid:
+    if not frame.width:
+        raise WhytreeError(f"{where} is empty.")
+    header = Header(frame.columns).renamed(where, options)
+    frame.columns = header.names
+    return Grid(where, header, frame, row_numbers(1, len(frame)), form, laid_out=False)

@@ -1,0 +1,202 @@
+"""The steps from a path to a typed table."""
+
+import os
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import polars as pl
+
+from whytree.data.reading.columns import ColumnReader
+from whytree.data.reading.delimited import as_utf8, read_delimited
+from whytree.data.reading.grid import Grid
+from whytree.data.reading.notes import describe
+from whytree.data.reading.options import ReadOptions
+from whytree.data.reading.records import read_json, read_parquet
+from whytree.data.reading.request import Request, refuse_repeated_names
+from whytree.data.reading.source import load_source
+from whytree.data.reading.tidying import refuse_totals, tidy
+from whytree.errors import WhytreeError
+from whytree.tree.model import Model, as_model
+from whytree.tree.schema import Column, Schema
+
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*("(\\.|[^"\\])*"\s*:|\})')
+_HABITS = ("spellings", "missing_markers", "decimal_mark", "grouped", "unit", "date_format")
+
+
+@dataclass(frozen=True)
+class Table:
+    """A typed table, and how it was read."""
+
+    frame: pl.DataFrame
+    """The wanted columns, typed."""
+    names: list[str]
+    """Every column of the file, wanted or not."""
+    rows: pl.Series
+    """Each row's number in the file, for messages."""
+    notes: list[str]
+    """A summary of how the file was read, then anything else its user should know."""
+    habits: dict[str, Column]
+    """For each column of `frame`: the spellings, missing markers and notation met."""
+    cells: pl.DataFrame | None = None
+    """Every column as the file has it, row for row with `frame`, if they were asked for."""
+    delimiter: str = ""
+    """The separator of a text file. Empty for other formats."""
+
+    def remember(self, schema: Schema) -> Schema:
+        """`schema`, knowing how this file spelt its columns and its target."""
+
+        def informed(column: Column) -> Column:
+            met = self.habits.get(column.name, column)
+            return replace(column, **{habit: getattr(met, habit) for habit in _HABITS})
+
+        columns = tuple(map(informed, schema.columns))
+        return replace(schema, columns=columns, target=informed(schema.target))
+
+    def teach(self, fitted: Any) -> Model:
+        """The model, remembering this file's spellings. An estimator is updated in place."""
+        model = as_model(fitted)
+        model = replace(model, schema=self.remember(model.schema))
+        if not isinstance(fitted, Model):
+            fitted.model_ = model
+        return model
+
+
+def read(
+    path: str | os.PathLike[str],
+    options: ReadOptions | None = None,
+    *,
+    columns: Sequence[str] | None = None,
+    optional: Sequence[str] = (),
+    drop: Sequence[str] = (),
+    schema: Schema | None = None,
+    keep_cells: bool = False,
+) -> Table:
+    """Read a table, with notes on how.
+
+    Only `columns` (by default all, or all of the schema's) and those of `optional` that exist are
+    typed, less any in `drop`; no other column can cause a refusal. With a `schema`, the model types
+    the columns it knows, its target included, and they come back under the model's names.
+    """
+    options = options or ReadOptions()
+    request = Request(options.types, columns, optional, drop, schema)
+    grid = tidy(_load_grid(path, options, request, keep_cells), options)
+    if grid.cells.is_empty() and schema is None:
+        raise WhytreeError(f"{grid.where} has column names but no rows.")
+    wanted = request.resolve(grid.where, grid.cells.columns)
+    refuse_repeated_names(grid, wanted, drop)
+    if grid.laid_out and not options.keep_totals:
+        refuse_totals(grid)
+    reader = ColumnReader(grid, options.missing)
+    typed = {name: reader.read(column.in_file, column.spec) for name, column in wanted.items()}
+    values = {name: column.values for name, column in typed.items()}
+    return Table(
+        frame=pl.DataFrame(values, height=len(grid.cells)),
+        names=grid.cells.columns,
+        rows=grid.rows,
+        notes=describe(grid, typed, {name: column.spec for name, column in wanted.items()}),
+        habits={name: column.habits for name, column in typed.items()},
+        cells=grid.cells if keep_cells else None,
+        delimiter=grid.delimiter,
+    )
+
+
+def _load_grid(
+    path: str | os.PathLike[str], options: ReadOptions, request: Request, keep_cells: bool
+) -> Grid:
+    """The format is told by the contents, since names mislead and standard input has none."""
+    source = load_source(path)
+    where = source.name
+    if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
+        from whytree.data.reading.workbook import read_workbook
+
+        return read_workbook(source, options)
+    if options.sheet is not None:
+        raise WhytreeError(f"{where} is not a workbook, so it has no sheets. Leave out --sheet.")
+    if (
+        source.data.startswith((b"PAR1\x15", b"PAR1\x00"))
+        or source.data[:4] == source.data[-4:] == b"PAR1"
+    ):
+        return read_parquet(source, options)
+    data, notes = as_utf8(source, options.encoding)
+    del source
+    if _JSON_START.match(data[:10_000]) or where.lower().endswith((".jsonl", ".ndjson")):
+        grid = read_json(where, data, options)
+    else:
+        grid = read_delimited(
+            where,
+            data,
+            options,
+            lambda header: set(header.names if keep_cells else request.text_columns(where, header)),
+        )
+    grid.notes.extend(notes)
+    return grid
+
+
+def read_table(
+    path: str | os.PathLike[str],
+    *,
+    sheet: str | int | None = None,
+    delimiter: str | None = None,
+    encoding: str | None = None,
+    missing: str | Sequence[str] = (),
+    types: Mapping[str, str] | None = None,
+    header: int | None = None,
+    names: Sequence[str] = (),
+    skip_rows: Sequence[int] = (),
+    keep_totals: bool = False,
+    columns: Sequence[str] | None = None,
+    drop: str | Sequence[str] = (),
+    model: Any = None,
+) -> pl.DataFrame:
+    """Read CSV, TSV, Excel, Parquet or JSON Lines, gzipped or not, into a typed Polars frame.
+
+    Where the file can be read in two ways, raises `WhytreeError` naming the row, the column and
+    the option that settles it.
+
+    Args:
+        path: The file, or "-" for standard input.
+        sheet: A workbook's sheet, by name or counted from 1.
+        delimiter: The separator, if not a comma, semicolon, tab or pipe.
+        encoding: The encoding, if not UTF-8, UTF-16 or Windows-1252.
+        missing: More markers of a missing value.
+        types: For any column: "number", "decimal-point", "decimal-comma", "text", "verbatim",
+            "ordered:low,mid,high", "date", "datetime", "day-first", "month-first", "year-first",
+            or a date format such as "%d/%m/%Y".
+        header: The row that holds the names, counted from 1; 0 if there is none.
+        names: A name for every column, in place of the file's.
+        skip_rows: The numbers of rows to leave out.
+        keep_totals: Take a last row that looks like totals as data.
+        columns: Read only these columns.
+        drop: Leave out these columns.
+        model: Read this model's columns, and its target if present, as the model knows them.
+    """
+    if isinstance(header, bool):
+        header = int(header)
+    if isinstance(skip_rows, int):
+        raise WhytreeError("skip_rows takes a list of row numbers. To skip a title, use header.")
+    options = ReadOptions(
+        sheet,
+        delimiter,
+        encoding,
+        _several(missing),
+        types or {},
+        header,
+        names,
+        skip_rows,
+        keep_totals,
+    )
+    schema = None if model is None else as_model(model).schema
+    return read(
+        path,
+        options,
+        columns=None if columns is None else _several(columns),
+        optional=[schema.target.name] if schema and columns is None else (),
+        drop=_several(drop),
+        schema=schema,
+    ).frame
+
+
+def _several(values: str | Sequence[str]) -> list[str]:
+    return list(map(str, [values] if isinstance(values, str | int | float) else values))

@@ -1,0 +1,205 @@
+"""Write a table as CSV, TSV, Parquet or Excel, so that its text stays text."""
+
+import gzip
+import json
+import math
+import os
+import sys
+from collections.abc import Collection
+from datetime import date
+from pathlib import Path
+from typing import Any, BinaryIO, cast
+
+import polars as pl
+
+from whytree.data.atomic import replacing
+from whytree.errors import WhytreeError
+from whytree.tree.wording import counted, printable
+
+EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
+
+_FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
+# Signed numbers in any notation, and dashes that stand for nothing, compute nothing.
+_HARMLESS = r"^ *(?:[-+][\p{Sc}0-9.,'\p{Zs}]*(?:[eE][-+]?[0-9]+)?[%\p{Sc} ]*|-+|-inf)$"
+_CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
+_TEXT_SUFFIXES = {"": None, ".csv": None, ".txt": None, ".tsv": "\t", ".tab": "\t"}
+
+
+def check_table_path(path: str | os.PathLike[str] | None) -> str:
+    """The suffix that sets the format. Call it before a long job, to refuse a bad name early."""
+    name = "" if path is None else Path(path).name.lower()
+    suffix = Path(name.removesuffix(".gz")).suffix
+    if suffix in _TEXT_SUFFIXES or (suffix in (".parquet", ".xlsx") and name.endswith(suffix)):
+        return suffix
+    raise WhytreeError(
+        f"Cannot tell what to write to {printable(str(path))}. End its name with .csv, .tsv, "
+        ".csv.gz, .parquet or .xlsx."
+    )
+
+
+def write_table(
+    frame: pl.DataFrame,
+    path: str | os.PathLike[str] | None = None,
+    *,
+    delimiter: str = ",",
+    untyped: Collection[str] = (),
+) -> list[str]:
+    """Write `frame` whole or not at all, or as CSV to standard output. Returns notes for the user.
+
+    `untyped` names columns that are text only because they came from a text file. In Parquet and
+    Excel, those that hold nothing but plain numbers are stored as numbers.
+    """
+    suffix = check_table_path(path)
+    delimiter = _TEXT_SUFFIXES.get(suffix) or delimiter or ","
+    if path is None or path == "-":
+        frame, notes = _neutralised(frame, for_terminal=sys.stdout.isatty())
+        sys.stdout.flush()
+        for start in range(0, len(frame) or 1, 100_000):
+            part = frame.slice(start, 100_000)
+            sys.stdout.buffer.write(
+                part.write_csv(separator=delimiter, include_header=not start).encode()
+            )
+        sys.stdout.buffer.flush()
+        return notes
+    try:
+        with replacing(path) as stream:
+            if suffix in _TEXT_SUFFIXES:
+                return _write_text(frame, stream, delimiter, Path(path).suffix.lower() == ".gz")
+            frame = pl.DataFrame([_as_numbers(c) if c.name in untyped else c for c in frame])
+            if suffix == ".xlsx":
+                _write_excel(frame, stream)
+            else:
+                frame.write_parquet(stream)
+    except OSError as error:
+        raise WhytreeError(
+            f"Cannot write {printable(str(path))}: {error.strerror or error}."
+        ) from error
+    return []
+
+
+def _write_text(frame: pl.DataFrame, stream: BinaryIO, delimiter: str, packed: bool) -> list[str]:
+    frame, notes = _neutralised(frame)
+    if packed:
+        with gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as inner:
+            inner.write(frame.write_csv(separator=delimiter).encode())
+    else:
+        frame.write_csv(stream, separator=delimiter)
+    return notes
+
+
+def _flat(values: pl.Series) -> pl.Series:
+    """A column in a type that a cell can hold."""
+    if values.dtype.is_nested():
+        texts = [
+            v if v is None else json.dumps(v, ensure_ascii=False, default=str)
+            for v in values.to_list()
+        ]
+        return pl.Series(values.name, texts, pl.String)
+    if values.dtype == pl.Binary:
+        return values.bin.encode("hex")
+    if values.dtype == pl.Duration:
+        return values.dt.to_string("iso")
+    return values.cast(pl.String) if values.dtype in (pl.Categorical, pl.Enum) else values
+
+
+def _neutralised(frame: pl.DataFrame, for_terminal: bool = False) -> tuple[pl.DataFrame, list[str]]:
+    """With an apostrophe before each cell or name that a spreadsheet would run."""
+    count = 0
+
+    def defused(text: pl.Series) -> pl.Series:
+        nonlocal count
+        runs = text.str.contains(_FORMULA)
+        if runs.any() and (runs := runs & ~text.str.contains(_HARMLESS)).any():
+            count += int(runs.sum())
+            text = ("'" + text).zip_with(runs, text).alias(text.name)
+        if for_terminal:
+            obeyed = text.filter(text.str.contains(_CONTROL)).unique()
+            text = text.replace({cell: printable(cell) for cell in obeyed})
+        return text
+
+    columns = [defused(c) if c.dtype == pl.String else c for c in map(_flat, frame)]
+    names = defused(pl.Series(frame.columns, dtype=pl.String))
+    if names.is_duplicated().any():
+        raise WhytreeError("Two column names differ only by a leading apostrophe. Rename one.")
+    note = (
+        f"Put an apostrophe before {counted(count, 'cell')} that a spreadsheet would run as a "
+        "formula. Excel and Parquet output keep such text unchanged."
+    )
+    return pl.DataFrame(dict(zip(names, columns, strict=True))), [note] if count else []
+
+
+def _as_numbers(text: pl.Series) -> pl.Series:
+    """The column as numbers if that loses nothing: no leading zero, and at most 15 digits."""
+    if text.dtype != pl.String or not text.count():
+        return text
+    if text.str.contains(r"^(?:0|-?[1-9][0-9]{0,14})$").all():
+        return text.cast(pl.Int64)
+    if not text.str.contains(r"^-?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?$").all():
+        return text
+    numbers = text.cast(pl.Float64)
+    is_exact = (text.str.len_bytes() <= 16) | (numbers.cast(pl.String) == text)
+    return numbers if is_exact.all() else text
+
+
+def _require_excel_limits(frame: pl.DataFrame) -> None:
+    lengths = {c.name: c.str.len_chars().max() or 0 for c in frame if c.dtype == pl.String}
+    longest = cast(int, max(lengths.values(), default=0))
+    for size, limit, what in (
+        (frame.height, EXCEL_ROWS, "rows below the header"),
+        (frame.width, EXCEL_COLUMNS, "columns"),
+        (longest, EXCEL_CHARACTERS, "characters in a cell"),
+    ):
+        if size > limit:
+            raise WhytreeError(
+                f"Excel holds at most {limit:,} {what}, and this table has {size:,}. "
+                "Write .csv or .parquet instead."
+            )
+
+
+def _for_excel(values: pl.Series) -> pl.Series:
+    """As text where Excel would alter it: long integers, time zones and dates before 1900."""
+    values = _flat(values)
+    if values.dtype.is_integer() and (values.cast(pl.Float64).abs() >= 1e15).any():
+        return values.cast(pl.String)
+    if values.dtype in (pl.Date, pl.Datetime) and (
+        getattr(values.dtype, "time_zone", None) or (values.dt.date() < date(1900, 3, 1)).any()
+    ):
+        return values.cast(pl.String)
+    return values.fill_nan(None) if values.dtype.is_float() else values
+
+
+def _write_excel(frame: pl.DataFrame, stream: BinaryIO) -> None:
+    import xlsxwriter
+
+    frame = pl.DataFrame([_for_excel(values) for values in frame])
+    _require_excel_limits(frame)
+    with xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
+        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+        sheet.freeze_panes(1, 0)
+        for at, name in enumerate(frame.columns):
+            sheet.set_column(
+                at, at, min(40, max(12, len(name) + 2, 19 * (frame[name].dtype == pl.Datetime)))
+            )
+            sheet.write_string(0, at, name, bold)
+        writers = [_cell_writer(book, sheet, dtype) for dtype in frame.dtypes]
+        for number, row in enumerate(frame.iter_rows(), 1):
+            for at, value in enumerate(row):
+                if value is not None:
+                    writers[at](number, at, value)
+
+
+def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Any:
+    """Each type has its own call, since the general `write` turns text into formulas and links."""
+    if dtype.is_temporal():
+        parts = ["yyyy-mm-dd"] * (dtype != pl.Time) + ["hh:mm:ss"] * (dtype != pl.Date)
+        style = book.add_format({"num_format": " ".join(parts)})
+        return lambda row, at, value: sheet.write_datetime(row, at, value, style)
+    if dtype.is_float():
+        return lambda row, at, value: (
+            sheet.write_string(row, at, str(value))
+            if math.isinf(value)
+            else sheet.write_number(row, at, value)
+        )
+    if dtype.is_numeric():
+        return sheet.write_number
+    return sheet.write_boolean if dtype == pl.Boolean else sheet.write_string
