@@ -1,0 +1,62 @@
+import numpy as np
+import polars as pl
+import pytest
+from random_trees import STYLES, random_model, random_rows
+
+from whytree import WhytreeError, segments
+from whytree.predict import apply, predict_proba
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_training_figures_follow_from_the_leaves(style):
+    model = random_model(2, style)
+    table = segments(model, target_class="class 1")
+    counts = model.tree.outcome[table["node"].to_numpy()]
+    assert isinstance(table, pl.DataFrame)
+    assert table.height == model.tree.n_leaves
+    assert table["rate"].is_sorted(descending=True)
+    assert table["rows"].to_list() == counts.sum(axis=1).tolist()
+    overall = counts[:, 1].sum() / counts.sum()
+    assert table["lift"].to_numpy() == pytest.approx(counts[:, 1] / counts.sum(axis=1) / overall)
+    gain = counts[:, 1].cumsum() / counts[:, 1].sum()
+    assert table["cumulative_gain"].to_numpy() == pytest.approx(gain)
+
+
+@pytest.mark.parametrize("style", ["cart", "id3"])
+def test_new_rows_are_counted_where_they_end(style):
+    model = random_model(2, style, n_classes=0)
+    X, y = random_rows(model, 0), np.random.default_rng(0).normal(size=300)
+    table, ends = segments(model, X, y), apply(model, X)
+    assert table["new_rows"].sum() == 300
+    for row in table.iter_rows(named=True):
+        here = y[ends == row["node"]]
+        assert row["new_mean"] == (pytest.approx(here.mean()) if len(here) else None)
+        if not model.tree.is_leaf[row["node"]]:
+            assert row["rows"] == 0
+            assert row["rule"].endswith(("is missing", "is missing or unseen"))
+
+
+def test_spread_rows_count_in_part():
+    model = random_model(2, "c45")
+    X = random_rows(model, 0)
+    table = segments(model, X, target_class="class 0")
+    assert "new_rate" not in table.columns
+    expected = predict_proba(model, X)[:, 0].sum()
+    assert (table["new_rows"] * table["rate"]).sum() == pytest.approx(expected)
+
+
+def test_one_leaf_and_mistakes():
+    model = random_model(0, n_splits=0)
+    assert segments(model).select("rule", "share").rows() == [("all rows", 1.0)]
+    with pytest.raises(WhytreeError, match="The classes are 'class 0'"):
+        segments(model, target_class="other")
+    with pytest.raises(WhytreeError, match="none of the model's classes"):
+        segments(model, random_rows(model, 0, 2), ["a", "b"])
+
+
+def test_long_rules_show_whole():
+    table = segments(random_model(2))
+    longest = max(table["rule"], key=len)
+    assert len(longest) > 60
+    assert longest.split()[-1] in repr(table)
+    assert "…" not in repr(table) + table._repr_html_()
