@@ -1,0 +1,130 @@
+"""Paint a tree picture with Matplotlib."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.artist import Artist
+from matplotlib.axes import Axes
+from matplotlib.backend_bases import RendererBase
+from matplotlib.colors import to_rgba
+from matplotlib.figure import Figure
+from matplotlib.font_manager import FontProperties
+from matplotlib.patches import BoxStyle
+from matplotlib.path import Path
+from matplotlib.transforms import Affine2D, Bbox, Transform
+
+from whytree.draw.axes import font_families, new_figure
+from whytree.draw.lettering import SIZE, text_width
+from whytree.draw.shapes import Box, Elbow, Scene, Words
+
+_ELBOW = np.array([Path.MOVETO, Path.LINETO, Path.CURVE3, Path.CURVE3, Path.LINETO], Path.code_type)
+_MOST_ENLARGED = 2.0
+
+
+class TreeArtist(Artist):
+    """A whole scene as one artist.
+
+    Its text is sized in the axes' own units, so that no later change to the figure can make it
+    overlap. It is also measured already, which spares the layout that a `Text` does on every draw.
+    """
+
+    def __init__(self, scene: Scene) -> None:
+        super().__init__()
+        self.scene = scene
+        moved = [
+            shape._replace(x=shape.x + x, y=shape.y + y)
+            for x, y, card in scene.cards
+            for shape in card.shapes
+        ]
+        self.boxes = [shape for shape in moved if isinstance(shape, Box)]
+        self.words = [shape for shape in moved if isinstance(shape, Words)]
+
+    def get_window_extent(self, renderer: Any = None) -> Bbox:
+        assert self.axes is not None
+        return Bbox(self.axes.bbox.get_points())
+
+    def draw(self, renderer: RendererBase) -> None:
+        if not self.get_visible():
+            return
+        to_pixels = self.get_transform()
+        scale = to_pixels.get_matrix()[0, 0] / renderer.points_to_pixels(1.0)
+        gc = renderer.new_gc()
+        gc.set_clip_rectangle(self.get_window_extent())
+        gc.set_capstyle("butt")
+        for edge in self.scene.edges:
+            gc.set_foreground(to_rgba(edge.colour), isRGBA=True)
+            gc.set_linewidth(edge.width * scale)
+            renderer.draw_path(gc, _elbow(edge), to_pixels)
+        for box in self.boxes:
+            gc.set_foreground(to_rgba(box.stroke), isRGBA=True)
+            gc.set_linewidth(box.stroke_width * scale * (box.stroke != "none"))
+            outline = _outline(box.width, box.height, box.radius)
+            placed = Affine2D(to_pixels.get_matrix() @ [[1, 0, box.x], [0, 1, box.y], [0, 0, 1]])
+            renderer.draw_path(gc, outline, placed, to_rgba(box.fill))
+        self._draw_words(renderer, gc, to_pixels, scale)
+        gc.restore()
+        self.stale = False
+
+    def _draw_words(
+        self, renderer: RendererBase, gc: Any, to_pixels: Transform, scale: float
+    ) -> None:
+        fonts = [
+            FontProperties(font_families(), weight=weight, size=SIZE * scale)
+            for weight in ("normal", "bold")
+        ]
+        starts = [(left_of(words), words.y) for words in self.words]
+        height = renderer.get_canvas_width_height()[1]
+        for words, (x, y) in zip(self.words, to_pixels.transform(starts), strict=True):
+            gc.set_foreground(to_rgba(words.colour), isRGBA=True)
+            y = height - y if renderer.flipy() else y
+            renderer.draw_text(gc, x, y, words.text, fonts[words.bold], 0)
+
+
+def left_of(words: Words) -> float:
+    return words.x - (words.anchor == "middle") * text_width(words.text, words.bold) / 2
+
+
+def _elbow(edge: Elbow) -> Path:
+    enters, leaves = edge.bend()
+    return Path([edge.start, enters, edge.corner, leaves, edge.end], _ELBOW)
+
+
+def _outline(width: float, height: float, radius: float) -> Path:
+    style = BoxStyle.Round(0, radius) if radius else BoxStyle.Square(0)
+    return style(0, 0, width, height, 1)
+
+
+def _axes(scene: Scene, given: Axes | Figure | None, scale: float) -> Axes:
+    if isinstance(given, Axes):
+        return given
+    if given is None:
+        from matplotlib import pyplot
+
+        # Scripts written for scikit-learn make a figure first, and expect it to be used.
+        if pyplot.get_fignums() and not ((current := pyplot.gca()).has_data() or current.artists):
+            return current
+    figure = given or new_figure()
+    figure.set_size_inches(scene.width * scale / 72, scene.height * scale / 72)
+    figure.set_layout_engine("none")
+    return figure.add_axes((0, 0, 1, 1))
+
+
+def paint(scene: Scene, given: Axes | Figure | None, scale: float | None) -> Axes:
+    """Draw at `scale`, or as large as suits the axes. If they are too small, the figure grows."""
+    ax = _axes(scene, given, scale or 1)
+    figure = ax.get_figure(root=True)
+    assert figure is not None
+    needed = np.array([scene.width, scene.height])
+    ax.set_aspect("auto")
+    room = np.array(ax.bbox.size) * 72 / figure.dpi
+    scale = scale or float(np.clip((room / needed).min(), 1, _MOST_ENLARGED))
+    growth = np.maximum(needed * scale / room, 1)
+    if (growth > 1 + 1e-6).any():
+        figure.set_size_inches(*figure.get_size_inches() * growth)
+    spare = (room * growth / scale - needed) / 2
+    ax.set_xlim(-spare[0], scene.width + spare[0])
+    ax.set_ylim(scene.height + spare[1], -spare[1])
+    ax.set_aspect("equal")
+    ax.set_axis_off()
+    ax.add_artist(TreeArtist(scene))
+    return ax

@@ -1,0 +1,71 @@
+"""What every Matplotlib plot shares: its axes, its fonts, and users' text kept as text."""
+
+from functools import cache
+from typing import Any, Literal
+
+from matplotlib import rcParams
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.font_manager import fontManager
+from matplotlib.text import Text
+
+from whytree.draw.lettering import FONT, shortened
+from whytree.draw.palette import EDGE, TRACK
+from whytree.errors import WhytreeError
+from whytree.tree.wording import printable
+
+_EAST_ASIAN_FONTS = (
+    *("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Arial Unicode MS"),
+    *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
+)
+
+
+@cache
+def _installed_fallbacks() -> list[str]:
+    installed = set(fontManager.get_font_names())
+    return [name for name in _EAST_ASIAN_FONTS if name in installed]
+
+
+def font_families() -> list[str]:
+    """The font that text was measured in, then others for the characters that it lacks."""
+    chosen = [name for name in rcParams["font.family"] if name != "sans-serif"]
+    return list(dict.fromkeys([FONT, *chosen, *_installed_fallbacks()]))
+
+
+def literal(text: str, room: float = 220) -> str:
+    """Users' text on one short line, which Matplotlib will not read as mathematics."""
+    return shortened(printable(text), room).replace("$", r"\$")
+
+
+def axes_for(given: Any, size: tuple[float, float], count: int = 1) -> list[Axes]:
+    """The caller's axes, or new ones `size` inches in all, on the caller's figure or pyplot's."""
+    if given is None or isinstance(given, Figure):
+        figure = given or new_figure()
+        figure.set_size_inches(size)
+        figure.set_layout_engine("constrained")
+        return list(figure.subplots(1, count, squeeze=False)[0])
+    axes = [given] if isinstance(given, Axes) else list(given)
+    if len(axes) != count:
+        raise WhytreeError(f"This plot needs {count} axes in ax, but was given {len(axes)}.")
+    return axes
+
+
+def new_figure() -> Figure:
+    """A figure that a notebook or `pyplot.show` will show."""
+    from matplotlib import pyplot
+
+    return pyplot.figure()
+
+
+def tidy(ax: Axes, title: str, grid: Literal["x", "y", "both"] | None = None) -> None:
+    """Give a finished plot its title, quiet lines, and fonts for any script."""
+    ax.set_title(title, loc="left", fontweight="bold", fontsize="medium")
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.spines[["left", "bottom"]].set_color(EDGE)
+    ax.tick_params(color=EDGE)
+    if grid:
+        ax.grid(axis=grid, color=TRACK)
+        ax.set_axisbelow(True)
+    if len(families := font_families()) > 1:
+        for text in ax.findobj(Text):
+            text.set_fontfamily([*text.get_fontfamily(), *families])

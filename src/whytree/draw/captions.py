@@ -1,0 +1,137 @@
+"""The words on a tree picture's nodes and branches."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from whytree.draw.lettering import shortened, wrapped
+from whytree.errors import WhytreeError
+from whytree.tree import Condition, Model
+from whytree.tree.wording import count_text, percent_text, printable, rounded_text
+
+_NAME_ROOM = 120.0
+_LABEL_LINES = 3
+_COUNTS_LISTED = 8
+
+
+@dataclass(frozen=True)
+class Style:
+    """What nodes show, and how. `plot_tree` describes each choice."""
+
+    label: Literal["all", "root", "none"] = "all"
+    filled: bool = True
+    rounded: bool = True
+    impurity: bool = False
+    counts: bool = False
+    node_ids: bool = False
+    proportion: bool = False
+    precision: int = 3
+
+    def __post_init__(self) -> None:
+        if self.label not in ("all", "root", "none"):
+            raise WhytreeError(f"label must be 'all', 'root' or 'none', not {self.label!r}.")
+        require_whole("precision", self.precision, 0)
+
+
+def require_whole(name: str, value: object, least: int) -> None:
+    if not isinstance(value, int | np.integer) or value < least:
+        raise WhytreeError(f"{name} must be a whole number of at least {least}, not {value!r}.")
+
+
+def impurity_name(model: Model) -> str:
+    criterion = model.params.get("criterion")
+    if not model.is_classifier:
+        return "half deviance" if criterion == "poisson" else "variance"
+    by_entropy = criterion in ("entropy", "log_loss", "gain_ratio") or (
+        criterion is None and model.algorithm in ("id3", "c45")
+    )
+    return "entropy" if by_entropy else "Gini"
+
+
+def p_text(log_p: float) -> str:
+    return "p < 0.001" if log_p < np.log(0.001) else f"p = {np.exp(log_p):.3f}"
+
+
+def branch_lines(condition: Condition, room: float) -> list[str]:
+    """A branch's label on a few lines, with as many of its categories as those hold."""
+    if not condition.column.is_categorical:
+        return wrapped(condition.describe(named=False), room)
+    for limit in (12, 8, 5, 3, 2, 1):
+        text = condition.describe(named=False, max_categories=limit)
+        lines = wrapped(shortened(text, room * (_LABEL_LINES + 2)), room)
+        if len(lines) <= _LABEL_LINES:
+            break
+    return lines
+
+
+class Captions:
+    """What each node of one model says."""
+
+    def __init__(self, model: Model, class_labels: list[str], style: Style) -> None:
+        self.model, self.names, self.style = model, class_labels, style
+        self.tree = tree = model.tree
+        # Rows that C4.5 spreads count in part, so that children add up to their parent.
+        self.weighted = not np.isclose(tree.weight[0], tree.n_rows[0], rtol=1e-9, atol=0)
+        self._columns: dict[int, list[str]] = {}
+
+    def question(self, node: int) -> list[str]:
+        feature = int(self.tree.feature[node])
+        if feature not in self._columns:
+            name = printable(self.model.schema.columns[feature].name)
+            self._columns[feature] = wrapped(
+                shortened(name, 3 * _NAME_ROOM, True), _NAME_ROOM, True
+            )
+        return self._columns[feature]
+
+    def answer(self, node: int) -> str:
+        if self.names:
+            return self.names[self.model.decisions[node]]
+        return self.mean(float(self.model.answers[node]))
+
+    def mean(self, value: float) -> str:
+        return f"mean {rounded_text(value, self.style.precision + 1)}"
+
+    def rate(self, node: int) -> str:
+        """With two classes, always the same one's share, so that nodes can be compared."""
+        if not self.names:
+            return self.answer(node)
+        model = self.model
+        shown = model.class_of_interest if len(self.names) == 2 else model.decisions[node]
+        return f"{percent_text(float(model.probabilities[node, shown]))} {self.names[shown]}"
+
+    def size(self, node: int) -> str:
+        tree = self.tree
+        if self.style.proportion:
+            share = percent_text(float(tree.weight[node] / tree.weight[0]))
+            return self._named(node, "{} of weight" if self.weighted else "{} of rows", share)
+        amount = count_text(float(tree.weight[node]))
+        if self.weighted:
+            return self._named(node, "weight {}", amount)
+        return self._named(node, "{} row" if amount == "1" else "{} rows", amount)
+
+    def extras(self, node: int) -> list[str]:
+        """The lines that were asked for. All nodes have equally many."""
+        style, lines = self.style, []
+        if style.impurity:
+            value = rounded_text(float(self.tree.impurity[node]) + 0.0, max(1, style.precision))
+            lines.append(self._named(node, impurity_name(self.model) + " {}", value))
+        if style.counts and self.names:
+            lines.append(self._named(node, "counts {}", self._counts(node)))
+        if style.node_ids:
+            lines.append(self._named(node, "node {}", str(node)))
+        return lines
+
+    def test(self, node: int) -> list[str]:
+        return [] if self.tree.test is None else [p_text(float(self.tree.test[node, 2]))]
+
+    def _counts(self, node: int) -> str:
+        if self.style.proportion:
+            texts = map(percent_text, self.model.probabilities[node, :_COUNTS_LISTED].tolist())
+        else:
+            texts = map(count_text, self.tree.outcome[node, :_COUNTS_LISTED].tolist())
+        return " / ".join(texts) + " / …" * (len(self.names) > _COUNTS_LISTED)
+
+    def _named(self, node: int, template: str, value: str) -> str:
+        named = self.style.label == "all" or (self.style.label == "root" and node == 0)
+        return template.format(value) if named else value

@@ -1,0 +1,119 @@
+"""Predictions against what happened: a confusion matrix, or a scatter for a number target."""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import to_rgb
+
+from whytree.draw.axes import axes_for, literal, tidy
+from whytree.draw.lettering import text_width
+from whytree.draw.palette import HUES, INK, PAPER, SOFT_INK, class_labels, fill_of
+from whytree.draw.points import point_area, thinned
+from whytree.predict import predict
+from whytree.scoring.class_scores import ClassScores
+from whytree.scoring.evaluation import Evaluation, evaluate
+from whytree.scoring.scores import score_text
+from whytree.scoring.truth import truth_of
+from whytree.tree import Array, Model, as_model
+from whytree.tree.naming import label_text
+from whytree.tree.wording import count_text, counted, percent_text, printable
+
+MOST_CLASSES = 30
+_MOST_WITH_SHARES = 8
+
+
+class Matrix(NamedTuple):
+    """A confusion matrix small enough to read."""
+
+    names: list[str]
+    counts: Array
+    shares: Array
+    """Of each actual class."""
+    note: str
+
+    def fill(self, actual: int, predicted: int) -> str:
+        """Blue where the tree is right and red where it is wrong, deeper for a larger share."""
+        share = float(self.shares[actual, predicted])
+        return fill_of(HUES[0] if actual == predicted else HUES[4], share) if share else PAPER
+
+
+def matrix_of(model: Model, scores: ClassScores, class_names: Any = None) -> Matrix:
+    names = class_labels(model, class_names)
+    names += [printable(label_text(label)) for label in scores.labels[len(names) :]]
+    kept = np.sort(np.argsort(-scores.support, kind="stable")[:MOST_CLASSES])
+    counts, support = scores.confusion[np.ix_(kept, kept)], scores.support[kept, None]
+    note = f"The {len(kept)} commonest of {len(names):,} classes" * (len(kept) < len(names))
+    return Matrix([names[at] for at in kept], counts, counts / np.where(support, support, 1), note)
+
+
+def headline(scores: Evaluation) -> str:
+    if isinstance(scores, ClassScores):
+        return f"{percent_text(scores.accuracy)} right"
+    return f"R² {score_text(scores.r2, '{:z.2f}'.format)}"
+
+
+def plot_confusion(
+    model: Any,
+    X: Any,
+    y: Any,
+    sample_weight: Any = None,
+    *,
+    class_names: Any = None,
+    ax: Any = None,
+) -> Axes:
+    """How each class's rows were predicted. For a number target, predicted against actual."""
+    model = as_model(model)
+    scores = evaluate(model, X, y, sample_weight)
+    title = f"{headline(scores)} on {counted(scores.n_rows, 'row')}"
+    if isinstance(scores, ClassScores):
+        return _plot_matrix(matrix_of(model, scores, class_names), title, ax)
+    actual = truth_of(model, y, None, scores.n_rows).target
+    return _plot_scatter(model, actual, predict(model, X), title, ax)
+
+
+def _plot_matrix(matrix: Matrix, title: str, ax: Any) -> Axes:
+    size, names = len(matrix.names), [literal(name, 150) for name in matrix.names]
+    texts = {cell: count_text(count) for cell, count in np.ndenumerate(matrix.counts) if count}
+    if with_shares := size <= _MOST_WITH_SHARES:
+        texts = {
+            cell: f"{count_text(count)}\n{percent_text(float(matrix.shares[cell]))}"
+            for cell, count in np.ndenumerate(matrix.counts)
+        }
+    widest = max((text_width(text.split()[0]) for text in texts.values()), default=0)
+    cell = max(widest + 8, 190 / size, 46 * with_shares, 22)
+    name_room = max(map(text_width, names))
+    slanted = name_room > cell - 4
+    grid = size * cell
+    [axes] = axes_for(
+        ax, ((grid + name_room + 60) / 72, (grid + 75 + slanted * name_room * 0.7) / 72)
+    )
+    fills = [[to_rgb(matrix.fill(row, column)) for column in range(size)] for row in range(size)]
+    edges = np.arange(size + 1) - 0.5
+    axes.pcolormesh(edges, edges, np.array(fills), edgecolors="#e6e9ed", linewidth=0.5)
+    axes.invert_yaxis()
+    for (row, column), text in texts.items():
+        axes.text(column, row, text, ha="center", va="center", color=INK, in_layout=False)
+    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+    axes.set_xticks(range(size), names, **(slant if slanted else {}))
+    axes.set_yticks(range(size), names)
+    axes.set_xlabel("Predicted", color=SOFT_INK)
+    axes.set_ylabel("Actual" + " (each row adds to 100%)" * with_shares, color=SOFT_INK)
+    tidy(axes, f"{title}\n{matrix.note}".strip())
+    axes.spines[:].set_visible(False)
+    axes.tick_params(length=0)
+    return axes
+
+
+def _plot_scatter(model: Model, actual: Array, predicted: Array, title: str, ax: Any) -> Axes:
+    [axes] = axes_for(ax, (5.4, 5))
+    rows = thinned(np.arange(len(actual)))
+    axes.scatter(predicted[rows], actual[rows], point_area(len(rows)), HUES[0], alpha=0.45, lw=0)
+    ends = [actual[rows].min(), actual[rows].max()]
+    axes.plot(ends, ends, color=SOFT_INK, lw=1, ls="--", label="predicted = actual")
+    target = literal(model.schema.target.name)
+    axes.set(xlabel=f"Predicted {target}", ylabel=f"Actual {target}")
+    axes.locator_params(axis="x", nbins=6)
+    axes.legend(frameon=False, loc="lower right")
+    tidy(axes, title + f" ({len(rows):,} drawn)" * (len(rows) < len(actual)), "both")
+    return axes

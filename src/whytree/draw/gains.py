@@ -1,0 +1,80 @@
+"""How much of the target the best segments hold."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from whytree.draw.axes import axes_for, literal, tidy
+from whytree.draw.palette import HUES, SOFT_INK, class_labels
+from whytree.errors import WhytreeError
+from whytree.scoring.segments import focus_class, segments
+from whytree.tree import Array, as_model
+from whytree.tree.wording import percent_text
+
+_MOST_MARKED = 40
+
+
+def plot_gains(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    target_class: Any = None,
+    class_names: Any = None,
+    ax: Any = None,
+) -> Axes:
+    """The share of a class, or of a number target's total, against the share of rows taken.
+
+    Segments are taken in the order of `segments`. With `X` and `y`, a second curve shows those
+    rows. A target with negative means has no shares, so each segment's mean is drawn instead.
+    """
+    model = as_model(model)
+    if X is not None and y is None:
+        raise WhytreeError("plot_gains was given X but no y. Give both, or neither.")
+    table = segments(model, X, y, sample_weight, target_class=target_class)
+    if model.is_classifier:
+        what = literal(class_labels(model, class_names)[focus_class(model, target_class)])
+    else:
+        what = literal(model.schema.target.name)
+
+    def from_zero(name: str) -> Array:
+        return np.r_[0, table[name].to_numpy()]
+
+    curves = [("", "training rows", HUES[0])] + [("new_", "given rows", HUES[4])] * (X is not None)
+    [axes] = axes_for(ax, (5.8, 4.8))
+    has_shares = model.is_classifier or model.answers.min() >= 0 < model.answers[0]
+    for prefix, name, colour in curves:
+        taken = from_zero(f"{prefix}cumulative_share")
+        if has_shares:
+            marker = "o" if len(table) <= _MOST_MARKED else ""
+            gained = from_zero(f"{prefix}cumulative_gain")
+            axes.plot(taken, gained, marker=marker, ms=4, color=colour, label=name, clip_on=False)
+        else:
+            means = table[f"{prefix}mean"].to_numpy()
+            axes.stairs(means, taken, baseline=None, color=colour, label=name, lw=1.5)
+    if has_shares:
+        axes.plot([0, 1], [0, 1], color=SOFT_INK, lw=1, ls="--", label="taken at random")
+        axes.set(ylabel=f"Share of all {what}", ylim=(0, 1))
+        axes.yaxis.set_major_formatter(PercentFormatter(1))
+        title = _finding(taken, gained, what)
+    else:
+        axes.set(ylabel=f"Mean {what}")
+        title = "Each segment's mean"
+    axes.set(xlabel="Share of rows, best segments first", xlim=(0, 1))
+    axes.xaxis.set_major_formatter(PercentFormatter(1))
+    axes.legend(frameon=False, loc="lower right" if has_shares else "upper right")
+    tidy(axes, title, "both")
+    return axes
+
+
+def _finding(taken: Array, gained: Array, what: str) -> str:
+    """The point where the curve is farthest above the diagonal, in words."""
+    lead = np.nan_to_num(gained - taken)
+    best = int(lead.argmax())
+    if lead[best] < 0.005:
+        return "No better than rows taken at random"
+    rows, share = percent_text(taken[best]), percent_text(gained[best])
+    return f"The best {rows} of rows hold {share} of {what}"

@@ -1,0 +1,69 @@
+"""Measure and wrap the text of a tree picture, with no canvas to draw it on."""
+
+import re
+from functools import cache, lru_cache
+from pathlib import Path
+
+import matplotlib
+from matplotlib.ft2font import FT2Font, LoadFlags
+
+FONT = "DejaVu Sans"
+"""Matplotlib ships it. Few fonts are wider, so text still fits where a browser takes another."""
+SIZE = 10.0
+LINE = 13.0
+BASELINE = 10.0
+"""From the top of a line."""
+_LONGEST_WORD = 160.0
+"""Room for any number, so that a threshold is never broken across lines."""
+_UNKNOWN_GLYPH = 1.2 * SIZE
+_WORD_BREAK = re.compile(r"(?<![≤>]) ")
+
+
+@cache
+def _font(bold: bool) -> FT2Font:
+    name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
+    return FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", name)))
+
+
+@cache
+def _advance(char: str, bold: bool) -> float:
+    font = _font(bold)
+    if not font.get_char_index(ord(char)):
+        return _UNKNOWN_GLYPH
+    return font.load_char(ord(char), LoadFlags.NO_SCALE).horiAdvance * SIZE / font.units_per_EM
+
+
+@lru_cache(maxsize=4096)
+def text_width(text: str, bold: bool = False) -> float:
+    return sum(_advance(char, bold) for char in text)
+
+
+def _fitting(text: str, room: float, bold: bool) -> int:
+    """How many of the first characters fit."""
+    for count, char in enumerate(text):
+        room -= _advance(char, bold)
+        if room < 0:
+            return count
+    return len(text)
+
+
+def shortened(text: str, room: float, bold: bool = False) -> str:
+    """The text, less its middle if it is too wide: long names tend to differ at their ends."""
+    if _fitting(text, room, bold) == len(text):
+        return text
+    head, tail = _fitting(text, room * 0.55, bold), _fitting(text[::-1], room * 0.35, bold)
+    return f"{text[:head]}…{text[len(text) - tail :]}"
+
+
+def wrapped(text: str, room: float, bold: bool = False) -> list[str]:
+    """Lines no wider than `room`, but for single words."""
+    lines: list[str] = []
+    for word in _WORD_BREAK.split(text):
+        if lines and text_width(joined := f"{lines[-1]} {word}", bold) <= room:
+            lines[-1] = joined
+            continue
+        while (count := _fitting(word, max(room, _LONGEST_WORD), bold)) < len(word):
+            lines.append(word[:count])
+            word = word[count:]
+        lines.append(word)
+    return lines

@@ -1,0 +1,76 @@
+"""What a tree picture is made of. Lengths are in points, from the top left."""
+
+from typing import Literal, NamedTuple, TypeAlias
+
+Point: TypeAlias = tuple[float, float]
+
+
+class Box(NamedTuple):
+    x: float
+    y: float
+    width: float
+    height: float
+    fill: str = "none"
+    stroke: str = "none"
+    radius: float = 0
+    stroke_width: float = 1
+
+
+class Words(NamedTuple):
+    """One line of printable text, standing on the baseline `y`."""
+
+    x: float
+    y: float
+    text: str
+    colour: str
+    bold: bool = False
+    anchor: Literal["start", "middle"] = "start"
+
+
+class Elbow(NamedTuple):
+    """A line from `start` to `end` that turns once, on a curve, at `corner`."""
+
+    start: Point
+    corner: Point
+    end: Point
+    colour: str
+    width: float
+
+    def bend(self) -> tuple[Point, Point]:
+        """Where the curve begins and ends."""
+        return _towards(self.corner, self.start), _towards(self.corner, self.end)
+
+
+BEND = 10.0
+
+
+def _towards(corner: Point, other: Point) -> Point:
+    x, y = (at + max(-BEND, min(BEND, to - at)) for at, to in zip(corner, other, strict=True))
+    return x, y
+
+
+Shape: TypeAlias = Box | Words
+
+
+class Card(NamedTuple):
+    """Shapes that move as one, and the room they take."""
+
+    width: float
+    height: float
+    shapes: list[Shape]
+
+
+class Placed(NamedTuple):
+    x: float
+    y: float
+    card: Card
+
+
+class Scene(NamedTuple):
+    """A whole picture. The cards cover the edges."""
+
+    width: float
+    height: float
+    edges: list[Elbow]
+    cards: list[Placed]
+    title: str
