@@ -1,0 +1,1 @@
+"""Why: the reason behind a prediction, and the arithmetic behind a split."""

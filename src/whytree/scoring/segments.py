@@ -9,6 +9,7 @@ from whytree.errors import WhytreeError
 from whytree.predict import locate
 from whytree.scoring.truth import no_known_label, truth_of
 from whytree.tree import Array, Model, as_model
+from whytree.tree.figures import is_weighted
 from whytree.tree.naming import class_position
 from whytree.tree.rules import AND, rule_texts, stop_clause
 
@@ -122,9 +123,8 @@ def segment_table(
     # No training row ends at a split.
     weight, n_rows = (np.where(tree.is_leaf, one, 0)[nodes] for one in (tree.weight, tree.n_rows))
     trained = Gains.of(weight, weight * rate[nodes])._replace(rate=rate[nodes])
-    weighted = not np.isclose(tree.weight[0], tree.n_rows[0], rtol=1e-9)
     columns = {"node": nodes, "rule": rules, "prediction": model.answers[nodes].tolist()}
-    columns |= _columns(model, n_rows if weighted else weight, trained)
+    columns |= _columns(model, n_rows if is_weighted(model) else weight, trained)
     if sums is not None:
         rows, weight, amount, _ = sums[:, nodes]
         for name, values in _columns(model, rows, Gains.of(weight, amount)).items():

@@ -1,6 +1,7 @@
 """A node's merged conditions as one sentence."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 from whytree.tree.condition import Condition, merged_rules
 from whytree.tree.model import Model
@@ -16,6 +17,16 @@ def clause(condition: Condition, *, exact: bool = False, max_categories: int | N
     words = condition.describe(exact=exact, max_categories=max_categories)
     # A spreadsheet takes a cell that starts with a minus sign for a formula.
     return f"({words})" if words.endswith(" or missing") or words[:1] == "-" else words
+
+
+def admitting_gap(condition: Condition) -> Condition:
+    """The condition, set to mention the gap that a row passed it with."""
+    return replace(condition, missing=True, missing_learned=True)
+
+
+def admitting_unseen(condition: Condition) -> Condition:
+    """The condition whose exact words cover an unseen category, and say no more of gaps."""
+    return replace(condition, missing=condition.missing and condition.missing_learned)
 
 
 def stop_clause(model: Model, node: int) -> str:

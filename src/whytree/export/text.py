@@ -1,0 +1,171 @@
+"""The tree as indented text: conditions in words, with rows and rates in aligned columns."""
+
+import math
+from collections.abc import Iterator
+from typing import Any
+
+import numpy as np
+
+from whytree.errors import WhytreeError
+from whytree.tree import SPREAD, STOP, Array, Model, Tree, as_model, branch_condition
+from whytree.tree.aligning import aligned
+from whytree.tree.figures import Figures, is_weighted
+from whytree.tree.naming import renamed
+from whytree.tree.rules import EVERY_ROW
+from whytree.tree.wording import count_text, counted, printable, rounded_text
+
+MOST_INDENTS = 24
+"""Deeper lines give their depth as a number, so that the text grows linearly with the tree."""
+
+
+def export_text(
+    model: Any,
+    *,
+    feature_names: Any = None,
+    class_names: Any = None,
+    max_depth: int | None = None,
+    spacing: int = 3,
+    decimals: int | None = None,
+    show_weights: bool = False,
+    show_nodes: bool = False,
+    max_categories: int | None = None,
+    exact: bool = False,
+) -> str:
+    """The tree as text.
+
+    Args:
+        model: A fitted estimator.
+        feature_names: Other names for the columns, one each.
+        class_names: Other names for the classes: one each, or a mapping from label to name.
+        max_depth: Show only this many levels of splits.
+        spacing: The width of one indent.
+        decimals: Of rates and means. Thresholds are always printed exactly.
+        show_weights: Give figures for every node, with the weight of each class.
+        show_nodes: Give each node's number.
+        max_categories: Shorten any longer list of categories.
+        exact: Say on each branch whether gaps and unseen categories take it.
+    """
+    model = renamed(as_model(model), feature_names)
+    for name, value, least in (
+        ("max_depth", max_depth, 0),
+        ("spacing", spacing, 1),
+        ("decimals", decimals, 0),
+        ("max_categories", max_categories, 1),
+    ):
+        if value is not None and not (isinstance(value, int | np.integer) and value >= least):
+            raise WhytreeError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+    tree, table = model.tree, _Table(Figures(model, class_names, decimals), show_weights)
+    every_node = show_weights or show_nodes or tree.test is not None
+    sizes = _leaves_below(tree)
+    rows = [[counted(tree.n_leaves, "leaf", "leaves"), *["node"] * show_nodes, *table.header()]]
+    for node, indent in _indented(tree, max_depth, spacing):
+        is_cut = not tree.is_leaf[node] and tree.depth[node] == max_depth
+        is_end = tree.is_leaf[node] or is_cut
+        label = EVERY_ROW
+        if node:
+            condition = branch_condition(model, node)
+            label = indent + condition.describe(exact=exact, max_categories=max_categories)
+        if is_end or every_node:
+            last = f"… {sizes[node]:,} leaves" if is_cut else table.last_cell(node)
+            rows.append([label, *[str(node)] * show_nodes, *table.cells(node), last])
+        elif node:
+            rows.append([label])
+    lines = aligned(rows, left=(0, len(rows[0]) - 1))
+    return "\n".join([*lines, *_footnotes(model, exact)]) + "\n"
+
+
+class _Table:
+    """The columns beside the conditions."""
+
+    def __init__(self, figures: Figures, show_weights: bool) -> None:
+        self.figures, self.model = figures, figures.model
+        self.weighted = is_weighted(self.model)
+        self.class_weights = show_weights and self.model.is_classifier
+        self.two_classes = len(figures.names) == 2
+
+    def header(self) -> list[str]:
+        names = ["rows", *["weight"] * self.weighted, "share"]
+        if not self.model.is_classifier:
+            return [*names, "mean", ""]
+        if self.class_weights:
+            names += [f"# {name}" for name in self.figures.names]
+        rate = self.figures.rate_name(self.model.class_of_interest) if self.two_classes else "right"
+        return [*names, rate, "decision"]
+
+    def cells(self, node: int) -> list[str]:
+        model, figures = self.model, self.figures
+        weight = [count_text(float(model.tree.weight[node]))] if self.weighted else []
+        cells = [figures.rows(node), *weight, figures.share(node)]
+        if not model.is_classifier:
+            return [*cells, figures.answer(node)]
+        if self.class_weights:
+            cells += map(count_text, model.tree.outcome[node].tolist())
+        shown = model.class_of_interest if self.two_classes else model.decisions[node]
+        return [*cells, figures.rate(node, shown)]
+
+    def last_cell(self, node: int) -> str:
+        """A leaf's decision, or the test behind a split."""
+        model, tree = self.model, self.model.tree
+        if tree.is_leaf[node]:
+            return self.figures.answer(node) if model.is_classifier else ""
+        if tree.test is None:
+            return ""
+        statistic, freedom, log_p = tree.test[node].tolist()
+        name = printable(model.schema.columns[tree.feature[node]].name)
+        test = f"{'χ²' if model.is_classifier else 'F'} = {rounded_text(statistic)}"
+        return f"({name}: {test}, df = {count_text(freedom)}, adjusted p = {_p_text(log_p)})"
+
+
+def _p_text(log_p: float) -> str:
+    """A p-value from its logarithm, which can be far below the smallest float."""
+    if log_p > -700 or not math.isfinite(log_p):
+        return f"{math.exp(log_p):.2g}"
+    exponent, fraction = divmod(log_p / math.log(10), 1)
+    return f"{min(9.9, 10**fraction):.1f}e{exponent:.0f}"
+
+
+def _indented(tree: Tree, max_depth: int | None, spacing: int) -> Iterator[tuple[int, str]]:
+    """Each node in reading order, with the lines that lead to it."""
+    margins, dash = [""] * (MOST_INDENTS + 2), "─" * (spacing - 2) + " " * (spacing > 1)
+    is_last = (np.diff(tree.parent, append=-2) != 0).tolist()
+    for node in tree.preorder(max_depth):
+        depth, fork = int(tree.depth[node]), "└" if is_last[node] else "├"
+        if depth > MOST_INDENTS:
+            yield node, f"{margins[-1]}[depth {depth}] {fork}{dash}"
+            continue
+        yield node, margins[depth] + fork + dash
+        if node:
+            margins[depth + 1] = margins[depth] + ("" if is_last[node] else "│").ljust(spacing)
+
+
+def _leaves_below(tree: Tree) -> Array:
+    leaves = tree.is_leaf.astype(np.int64)
+    for level in tree.levels[:0:-1]:
+        np.add.at(leaves, tree.parent[level], leaves[level])
+    return leaves
+
+
+def _footnotes(model: Model, exact: bool) -> list[str]:
+    """Where the values go that no branch mentions."""
+    tree = model.tree
+    by_category = np.diff(tree.code_start) > 0
+    unsaid = ~tree.is_leaf & ~(tree.missing_learned & (tree.missing >= 0))
+    gap = _fate(tree, tree.missing, unsaid, exact)
+    unseen = _fate(tree, tree.unseen, by_category, exact)
+    other = "Any other" if np.any(~tree.is_leaf & ~unsaid) else "A"
+    if gap and gap == unseen:
+        return [f"{other} missing value, or an unseen category, {gap}."]
+    notes = [gap and f"{other} missing value {gap}.", unseen and f"An unseen category {unseen}."]
+    return [note for note in notes if note]
+
+
+def _fate(tree: Tree, route: Array, splits: Array, exact: bool) -> str:
+    taken = splits & (route >= 0) & (not exact)
+    to_heaviest = np.array_equal(route[taken], tree.heaviest_branch[taken])
+    fates = {
+        "takes the larger branch": taken.any() and to_heaviest,
+        "takes a fixed branch (exact=True shows which)": not to_heaviest,
+        "goes down every branch, by weight": np.any(route[splits] == SPREAD),
+        "stops at its split, with that node's answer": np.any(route[splits] == STOP),
+    }
+    return " or ".join(fate for fate, happens in fates.items() if happens)
