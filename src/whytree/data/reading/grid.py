@@ -1,8 +1,9 @@
 """A table's named cells before they are typed, whatever format they came from."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import chain, count
 
 import polars as pl
 
@@ -23,20 +24,18 @@ class Header:
     row: int = 0
     """The row that held them, counted from 1; 0 for none."""
 
-    @property
+    @cached_property
     def names(self) -> list[str]:
         """Distinct names: `column_3` for a blank one, and `age_2` for the second `age`."""
-        taken, seen, names = set(self.written), Counter[str](), []
+        taken, names = set(self.written), dict[str, None]()
         for position, written in enumerate(self.written, 1):
             name = stem = written or f"column_{position}"
-            seen[stem] += 1
-            while (not written or seen[stem] > 1) and name in taken:
-                name = f"{stem}_{max(2, seen[stem])}"
-                seen[stem] += name in taken
-                seen[stem] = max(2, seen[stem])
+            if not written or written in names:
+                numbered = (f"{stem}_{copy}" for copy in count(2))
+                name = next(free for free in chain([stem], numbered) if free not in taken)
             taken.add(name)
-            names.append(name)
-        return names
+            names[name] = None
+        return list(names)
 
     def renamed(self, where: str, options: ReadOptions) -> "Header":
         if not options.names:
@@ -67,8 +66,8 @@ class Grid:
     notes: list[str] = field(default_factory=list)
 
 
-def row_numbers(first: int, count: int) -> pl.Series:
-    return pl.int_range(first, first + count, dtype=pl.UInt32, eager=True)
+def row_numbers(first: int, rows: int) -> pl.Series:
+    return pl.int_range(first, first + rows, dtype=pl.UInt32, eager=True)
 
 
 def filled(row: Sequence[str]) -> list[int]:

@@ -47,40 +47,28 @@ def _below_titles(rows: dict[int, Row]) -> int:
     lower = cells[len(cells) // 2 :]
     length = Counter(map(len, lower)).most_common(1)[0][0]
     width = len({at for row in lower if len(row) == length for at in filled(row)})
-    for index, row in enumerate(cells[:-1]):
-        if not _is_title(row, width, length, cells[index + 1 :], numbers[index] + 1 not in rows):
-            return numbers[index]
-    return numbers[-1] if len(cells) == 1 else numbers[0]
+    first = next((at for at in range(len(cells)) if _could_be_header(cells[at:], width)), 0)
+    # A wide title passes that test too. It gives way to a row below that is plainly the header.
+    for at in range(first + 1, min(first + 10, len(cells) - 1)):
+        above_is_partial = len(filled(cells[at - 1])) < width
+        follows_gap = numbers[at] - numbers[at - 1] > 1
+        is_full = len({cell.strip() for cell in cells[at]} - {""}) >= width
+        if is_full and (above_is_partial or follows_gap) and _heads_figures(cells[at:]):
+            return numbers[at]
+        if is_full and above_is_partial and follows_gap and not _heads_figures(cells[first:]):
+            return numbers[at]
+        if is_full or not above_is_partial:
+            break
+    return numbers[first]
 
 
-def _is_title(row: Row, width: int, length: int, below: list[Row], gap_follows: bool) -> bool:
-    used = filled(row)
-    if row[0].lower().startswith("sep=") or (used == [0] and gap_follows and len(row) < length):
-        return True
-    if len(used) >= width:
-        is_detail = len(used) == 2 and row[used[0]].rstrip().endswith(":")
-        return is_detail and not row[used[1]].rstrip().endswith(":") and _names_follow(below)
-    if len(row) == length and used == list(range(1, width)) and not _heads_figures(below):
-        return False  # The header of a table saved with an unnamed index.
-    is_short = len(used) <= max(2, width // 2) and len(used) < width - (len(row) < length)
-    return (
-        len(used) == 1
-        or _names_follow(below)
-        or (
-            len(below) > 1
-            and is_short
-            and (
-                gap_follows
-                or not any(map(_is_figure, below[0]))
-                or len(filled(below[0])) <= 2 < width
-            )
-        )
-    )
-
-
-def _names_follow(below: list[Row]) -> bool:
-    """Whether one of the next few rows is plainly the header."""
-    return any(_heads_figures(below[start:]) for start in range(min(10, len(below) - 1)))
+def _could_be_header(rows: list[Row], width: int) -> bool:
+    row, used = rows[0], filled(rows[0])
+    is_detail = len(used) == 2 and [row[at].rstrip().endswith(":") for at in used] == [True, False]
+    if row[0].lower().startswith("sep=") or (is_detail and not _heads_figures(rows)):
+        return False
+    has_unnamed_index = used == list(range(1, width))
+    return len(used) > width / 2 or has_unnamed_index or (len(used) > 1 and _heads_figures(rows))
 
 
 def _heads_figures(rows: list[Row]) -> bool:

@@ -178,7 +178,7 @@ def _settle(signs: set[str], delimiter: str, shown: set[str], trained: Column) -
         # Outside semicolon files a point is a decimal point, unless something speaks against it.
         if "." in shown or not (shown or (trained.decimal_mark == "," and trained.grouped)):
             return "."
-        if delimiter == ",":
+        if delimiter in (",", ""):
             return "," if shown and trained.decimal_mark == "," else ""
     if len(shown) == 1:
         return next(iter(shown))

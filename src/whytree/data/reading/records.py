@@ -1,6 +1,7 @@
 """Read the formats that name and type their own columns: Parquet and JSON Lines."""
 
 import json
+import re
 from typing import Any
 
 import polars as pl
@@ -34,7 +35,7 @@ def read_json(where: str, data: bytes, options: ReadOptions) -> Grid:
 def _objects(where: str, text: str) -> list[dict[str, Any]]:
     is_array = text.lstrip().startswith("[")
     objects: list[Any] = []
-    for number, line in enumerate([text] if is_array else text.split("\n"), 1):
+    for number, line in enumerate([text] if is_array else re.split(r"\r\n?|\n", text), 1):
         try:
             if line.strip():
                 objects += json.loads(line) if is_array else [json.loads(line)]

@@ -1,5 +1,6 @@
 """The steps from a path to a typed table."""
 
+import logging
 import os
 import re
 from collections.abc import Mapping, Sequence
@@ -9,7 +10,8 @@ from typing import Any
 import polars as pl
 
 from whytree.data.reading.columns import ColumnReader
-from whytree.data.reading.delimited import as_utf8, read_delimited
+from whytree.data.reading.delimited import read_delimited
+from whytree.data.reading.encoding import CP1252_NOTE, as_utf8
 from whytree.data.reading.grid import Grid
 from whytree.data.reading.notes import describe
 from whytree.data.reading.options import ReadOptions
@@ -92,7 +94,7 @@ def read(
     typed = {name: reader.read(column.in_file, column.spec) for name, column in wanted.items()}
     values = {name: column.values for name, column in typed.items()}
     return Table(
-        frame=pl.DataFrame(values, height=len(grid.cells)),
+        frame=pl.DataFrame(values or None, height=len(grid.cells)),
         names=grid.cells.columns,
         rows=grid.rows,
         notes=describe(grid, typed, {name: column.spec for name, column in wanted.items()}),
@@ -188,14 +190,19 @@ def read_table(
         keep_totals,
     )
     schema = None if model is None else as_model(model).schema
-    return read(
+    table = read(
         path,
         options,
         columns=None if columns is None else _several(columns),
         optional=[schema.target.name] if schema and columns is None else (),
         drop=_several(drop),
         schema=schema,
-    ).frame
+    )
+    for note in table.notes:
+        # Only another code page can give wrong values that no rule would notice.
+        level = logging.WARNING if note == CP1252_NOTE else logging.INFO
+        logging.getLogger("whytree").log(level, note)
+    return table.frame
 
 
 def _several(values: str | Sequence[str]) -> list[str]:

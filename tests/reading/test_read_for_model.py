@@ -1,0 +1,116 @@
+"""A model's columns type the files that it predicts."""
+
+from datetime import date, datetime
+
+import numpy as np
+import pytest
+
+from whytree import WhytreeError
+from whytree.data.reading import ReadOptions, read
+from whytree.tree.schema import Column, Schema
+
+
+def category(*categories, **habits):
+    return Column("x", "category", categories, **habits)
+
+
+@pytest.mark.parametrize(
+    ("column", "cells", "values"),
+    [
+        (category("12", "A7"), ["12", "12.0", "13"], ["12", "12", "13"]),
+        (category("007", "12"), ["007", "7"], ["007", "7"]),
+        (category("EU", "NA"), ["NA", "?"], ["NA", None]),
+        (category("red"), ["NA", "EU"], [None, "EU"]),
+        (category("Sunny"), ["SUNNY", " Sunny", "Snow"], ["Sunny", "Sunny", "Snow"]),
+        (category("AA", "BB"), ["aa"], ["aa"]),
+        (category(" a", "?"), [" a", "a", "?"], [" a", " a", "?"]),
+        (category("a", missing_markers=("gone",)), ["gone"], [None]),
+        (category(1, 2), ["1.0", "2"], [1, 2]),
+        (category(False, True), ["TRUE", "false", "1", "?"], [True, False, True, None]),
+        (Column("x"), ["007"], [7]),
+        (Column("x"), ["?", ""], [None, None]),
+        (Column("x"), [""], [None]),
+        (Column("x", missing_markers=("-999",)), ["-999", "1"], [None, 1]),
+        (Column("x", unit="kg"), ["5 kg"], [5]),
+        (Column("x", unit="h:mm"), ["8:30"], [8.5]),
+        (Column("x", "date"), ["45322", "2024-01-31 13:00"], [date(2024, 1, 31)] * 2),
+        (Column("x", "date"), [""], [None]),
+        (Column("x", "date", date_format="dmy"), ["1/31/2024"], [date(2024, 1, 31)]),
+        (Column("x", "datetime"), ["2024-01-31"], [datetime(2024, 1, 31)]),
+    ],
+    ids=lambda value: "" if isinstance(value, Column) else ascii(value),
+)
+def test_the_model_types_the_cells(one_column, column, cells, values):
+    assert read(one_column(cells), schema=Schema((column,))).frame["x"].to_list() == values
+
+
+@pytest.mark.parametrize(
+    ("column", "cell"),
+    [
+        (Column("x"), "many"),
+        (Column("x"), "5 kg"),
+        (Column("x", decimal_mark="."), "1,234"),
+        (Column("x", unit="$"), "€5"),
+        (Column("x", decimal_mark=",", grouped=True), "1.234"),
+        (Column("x", "date"), "01/02/2024"),
+        (Column("x", "date"), "soon"),
+        (category(False, True), "maybe"),
+    ],
+)
+def test_what_the_model_cannot_read_is_refused(one_column, column, cell):
+    with pytest.raises(WhytreeError, match='row 2, column "x"'):
+        read(one_column([cell]), schema=Schema((column,)))
+
+
+@pytest.mark.parametrize(
+    ("kind", "training"),
+    [
+        ("number", "x;y\n1,234;a\n0,5;b\n"),
+        ("number", "x;y\n1.234;a\n1.234,5;b\n"),
+        ("number", "x;y\n1.234;a\n0.5;b\n"),
+        ("date", "x,y\n01/02/2024,a\n31/01/2024,b\n"),
+        ("date", "x,y\n01/02/2024,a\n01/31/2024,b\n"),
+    ],
+)
+def test_one_ambiguous_row_reads_as_it_did_in_training(saved, kind, training):
+    table = read(saved(training))
+    schema = table.remember(Schema((Column("x", kind),)))
+    one_row = saved("".join(training.splitlines(keepends=True)[:2]))
+    assert read(one_row, schema=schema).frame["x"][0] == table.frame["x"][0]
+
+
+def test_the_schema_remembers_raw_spellings_and_markers(saved):
+    table = read(saved("x,y\nSunny,Yes\nSunny,Yes\nSUNNY,yes\n Sunny,?\n NA,No\n"))
+    schema = table.remember(Schema((category("Sunny"),), target=Column("y")))
+    assert schema.columns[0].spellings == {"SUNNY": "Sunny", " Sunny": "Sunny"}
+    assert schema.columns[0].missing_markers == (" NA",)
+    assert (schema.target.spellings, schema.target.missing_markers) == ({"yes": "Yes"}, ("?",))
+
+
+def test_names_follow_the_model_and_cells_stay_untouched(saved):
+    schema = Schema(
+        (Column("Age"), Column("unused")), target=Column("Y"), classes=np.array(["1", "x"])
+    )
+    path = saved("id;age;y\n007; 1,50 ;1\n=A1;?;1\n")
+    table = read(path, schema=schema, columns=["Age"], optional=["Y", "weight"], keep_cells=True)
+    assert table.frame.to_dict(as_series=False) == {"Age": [1.5, None], "Y": ["1", "1"]}
+    assert table.cells.rows() == [("007", " 1,50 ", "1"), ("=A1", "?", "1")]
+    assert read(path, schema=schema, columns=["Age"]).cells is None
+    with pytest.raises(WhytreeError, match='no column "unused"'):
+        read(path, schema=schema)
+
+
+def test_one_column_does_not_stand_in_for_two(saved):
+    with pytest.raises(WhytreeError, match='no column "A"'):
+        read(saved("a,b\n1,2\n"), schema=Schema((Column("a"), Column("A"))))
+
+
+def test_a_model_without_names_reads_by_position(saved):
+    schema = Schema((Column("x0"), Column("x1")), named=False)
+    assert read(saved("p,q\n1,2\n"), schema=schema, columns=["x1"]).frame.rows() == [(2,)]
+
+
+def test_a_given_type_overrides_the_habit_of_training(saved):
+    schema = Schema((Column("x", "date", date_format="dmy"),))
+    table = read(saved("x\n01/02/2024\n"), ReadOptions(types={"x": "month-first"}), schema=schema)
+    assert table.frame["x"][0] == date(2024, 1, 2)
