@@ -1,0 +1,31 @@
+"""The algorithms, each a short recipe for the one engine. Nothing else asks which is running."""
+
+from dataclasses import fields
+from importlib import import_module
+from typing import Any
+
+from whytree.algorithms.base import Algorithm
+from whytree.data.training import Training
+from whytree.errors import WhytreeError
+from whytree.grow.recipe import Progress
+from whytree.tree import Model
+
+_CLASSES = {"auto": "Auto", "cart": "Cart", "id3": "ID3", "c45": "C45", "chaid": "Chaid"}
+
+
+def algorithm_class(name: str) -> type[Algorithm]:
+    if name not in _CLASSES:
+        raise WhytreeError(f"There is no algorithm {name!r}. Choose from {', '.join(_CLASSES)}.")
+    return getattr(import_module(f"whytree.algorithms.{name}"), _CLASSES[name])
+
+
+def configured(name: str, **options: Any) -> Algorithm:
+    """An algorithm with its options, which go by the estimators' parameter names."""
+    kind = algorithm_class(name)
+    if unknown := sorted(options.keys() - {field.name for field in fields(kind)}):
+        raise WhytreeError(f"{kind.title} has no option {unknown[0]}. Leave it out.")
+    return kind(**options)
+
+
+def fit(name: str, training: Training, progress: Progress | None = None, **options: Any) -> Model:
+    return configured(name, **options).fit(training, progress)

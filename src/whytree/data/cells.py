@@ -19,6 +19,17 @@ class Cells:
     def column(self, feature: int) -> Array:
         return self.values[feature] if isinstance(self.values, dict) else self.values[:, feature]
 
+    def at(self, features: Array, rows: Array) -> Array:
+        """The cell in each of these columns and rows, as float64."""
+        if not isinstance(self.values, dict):
+            return self.values[rows, features].astype(float)
+        found, order = np.empty(len(rows)), np.argsort(features)
+        for own in (
+            np.split(order, np.flatnonzero(np.diff(features[order])) + 1) if len(rows) else ()
+        ):
+            found[own] = self.values[int(features[own[0]])][rows[own]]
+        return found
+
     def take(self, rows: Array) -> "Cells":
         """The rows at these positions."""
         if isinstance(self.values, dict):

@@ -38,6 +38,18 @@ class Training:
         """0 for a number target."""
         return 0 if self.schema.classes is None else len(self.schema.classes)
 
+    @property
+    def total_weight(self) -> float:
+        return float(self.n_rows if self.weights is None else self.weights.sum())
+
+    @property
+    def class_weights(self) -> Array:
+        """The weight of each class."""
+        return np.bincount(self.target.astype(np.intp), self.weights, self.n_classes).astype(float)
+
+    def reweighted_by_class(self, factors: Array) -> "Training":
+        return self.reweighted(factors[self.target.astype(np.intp)])
+
     def take(self, rows: Array) -> "Training":
         """The rows at these positions, under the same schema."""
         weights = None if self.weights is None else self.weights[rows]
@@ -113,9 +125,9 @@ def target_numbers(name: str, series: Series) -> Array:
         raise WhytreeError(f"The target {name!r} does not hold numbers. Use a classifier.")
     _require_no_gaps(name, series.gaps)
     values = np.ascontiguousarray(series.values, np.float64)
-    if len(values) and not max(values.max(), -values.min()) < 1e140:
+    if len(values) and not max(values.max(), -values.min()) < 1e100:
         _require_no_gaps(name, np.isnan(values))
-        raise WhytreeError(f"The target {name!r} contains infinity or a value too large to square.")
+        raise WhytreeError(f"The target {name!r} contains infinity or a value above 1e100.")
     return values
 
 
@@ -169,10 +181,10 @@ def row_weights(sample_weight: Any, n_rows: int) -> Array:
         weights = np.full(n_rows, weights)
     if weights.shape != (n_rows,):
         raise WhytreeError(f"sample_weight has shape {weights.shape}, but there are {n_rows} rows.")
-    wrong = ~((weights >= 0) & (weights < 1e100))
+    wrong = ~((weights >= 0) & (weights <= 1e30))
     if wrong.any():
         raise WhytreeError(
-            "Weights must not be negative, missing or above 1e100, but the weight at position "
+            "Weights must not be negative, missing or above 1e30, but the weight at position "
             f"{int(wrong.argmax())} is {weights[wrong][0]}."
         )
     return weights

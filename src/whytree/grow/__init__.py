@@ -1,0 +1,1 @@
+"""The one growth loop, and the rows in memory that it usually runs on."""

@@ -91,13 +91,8 @@ class Model:
     @cached_property
     def importances(self) -> Array:
         """Each column's share of the impurity that the splits remove."""
-        tree = self.tree
-        total = tree.weight * tree.impurity
-        removed = total - np.bincount(tree.parent[1:], total[1:], tree.node_count)
-        splits = ~tree.is_leaf
-        by_column = np.bincount(
-            tree.feature[splits], removed[splits].clip(0), len(self.schema.columns)
-        ).astype(float)
+        gains = self.tree.split_gains().clip(0)
+        by_column = np.bincount(self.tree.feature.clip(0), gains, len(self.schema.columns))
         return by_column / (by_column.sum() or 1.0)
 
 

@@ -137,6 +137,12 @@ class Tree:
         """Whether a row with a gap can reach more than one leaf."""
         return bool(np.any(self.missing[~self.is_leaf] == SPREAD))
 
+    def split_gains(self, loss: Array | None = None) -> Array:
+        """How far each split lowers a loss by node, by default weight times impurity."""
+        loss = self.weight * self.impurity if loss is None else loss
+        below = np.bincount(self.parent[1:], loss[1:], self.node_count)
+        return np.where(self.is_leaf, 0.0, loss - below)
+
     def children(self, node: int) -> range:
         first = int(self.first_child[node])
         return range(first, first + int(self.n_children[node]))
@@ -182,6 +188,12 @@ class Tree:
         has_cut = np.diff(self.cut_start) > 0
         threshold[has_cut] = self.cuts[self.cut_start[:-1][has_cut]]
         return threshold
+
+    @property
+    def value(self) -> Array:
+        """Shaped (nodes, 1, outcomes): the shares of two classes or more, or the mean."""
+        is_counts = self.outcome.shape[1] > 1
+        return (self.outcome / self.weight[:, None] if is_counts else self.outcome)[:, None]
 
     @property
     def n_node_samples(self) -> Array:

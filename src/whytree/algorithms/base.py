@@ -1,0 +1,91 @@
+"""What the algorithms share: their common options, and the steps of a fit."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar
+
+import numpy as np
+
+from whytree.algorithms.costs import cost_matrix
+from whytree.algorithms.options import CHECKS, Check, check_option
+from whytree.data.training import Training
+from whytree.grow.assembling import grow_tree
+from whytree.grow.memory import MemoryRows
+from whytree.grow.recipe import Progress, Recipe
+from whytree.kernels.compiling import job_of
+from whytree.kernels.threads import Threads
+from whytree.tree import Array, Model, Schema, Tree
+
+
+@dataclass(frozen=True)
+class Run:
+    """The circumstances of one fit."""
+
+    threads: Threads
+    progress: Progress | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Algorithm(ABC):
+    """An algorithm's fields are its options."""
+
+    name: ClassVar[str]
+    title: ClassVar[str]
+    checks: ClassVar[dict[str, tuple[Check, ...]]] = CHECKS
+
+    max_depth: int | None = None
+    min_samples_leaf: float = 1
+    max_leaf_nodes: int | None = None
+    costs: Mapping[Any, Any] | None = None
+    n_jobs: int | None = None
+
+    def __post_init__(self) -> None:
+        for name, value in self.options().items():
+            check_option(name, value, self.checks.get(name, ()))
+
+    def options(self) -> dict[str, Any]:
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @abstractmethod
+    def recipe(self, training: Training) -> Recipe:
+        """How to grow a tree on this table."""
+
+    def fit(self, training: Training, progress: Progress | None = None) -> Model:
+        costs = cost_matrix(self.costs, training.schema)
+        with job_of(training.n_cells), Threads(self.n_jobs) as threads:
+            return self.learn(training, costs, Run(threads, progress))
+
+    def learn(self, training: Training, costs: Array | None, run: Run) -> Model:
+        """Grow and prune. Unless an algorithm says otherwise, costs only relabel the leaves."""
+        return self.model(self.grow(training, run), training.schema, costs)
+
+    def grow(self, training: Training, run: Run) -> Tree:
+        recipe = self.recipe(training)
+        criterion = recipe.scan.rules.criterion
+        return grow_tree(
+            MemoryRows.root(training, criterion, run.threads),
+            training.schema,
+            recipe,
+            None,
+            run.progress,
+        )
+
+    def model(self, tree: Tree, schema: Schema, costs: Array | None) -> Model:
+        notes = (f"Nothing was split: {self.why_one_leaf(tree)}.",) if tree.node_count == 1 else ()
+        return Model(tree, schema, self.name, self.options(), costs, notes=notes)
+
+    def why_one_leaf(self, tree: Tree) -> str:
+        if tree.n_rows[0] == 1:
+            return "there is only one row"
+        if tree.impurity[0] == 0:
+            return "the target has the same value in every row"
+        return self.why_no_split()
+
+    def why_no_split(self) -> str:
+        """Why a root with several target values stayed a leaf."""
+        return "no column has a split within the limits on size and gain"
+
+
+def columns_of_kind(schema: Schema, *kinds: str) -> Array:
+    return np.array([column.kind in kinds for column in schema.columns])

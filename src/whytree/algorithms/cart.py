@@ -1,0 +1,89 @@
+"""CART (Breiman et al., 1984): two branches at every split, and cost-complexity pruning."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from whytree.algorithms import options
+from whytree.algorithms.base import Algorithm, Run, columns_of_kind
+from whytree.algorithms.costs import class_weights, cost_matrix, steering_weights, unsteered
+from whytree.data.training import Training
+from whytree.errors import WhytreeError
+from whytree.grow.choosing import by_gain, by_gain_ratio
+from whytree.grow.recipe import Limits, Recipe, Scan
+from whytree.grow.table_scans import two_subsets
+from whytree.kernels.records import GAPS_JOIN, POISSON, Rules
+from whytree.prune.cost_complexity import PruningPath, prune_at, pruning_path
+from whytree.tree import TIE, Array, Model
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cart(Algorithm):
+    name = "cart"
+    title = "CART"
+
+    criterion: str | None = None
+    """By default Gini, or squared error."""
+    splitter: str = "best"
+    min_samples_split: float = 2
+    min_weight_fraction_leaf: float = 0.0
+    max_features: float | str | None = None
+    random_state: Any = None
+    min_impurity_decrease: float = 0.0
+    class_weight: Any = None
+    ccp_alpha: float = 0.0
+
+    def criterion_code(self, training: Training) -> int:
+        classify = training.n_classes > 0
+        default = "gini" if classify else "squared_error"
+        return options.criterion_code(self.criterion or default, classify)
+
+    def recipe(self, training: Training) -> Recipe:
+        by_ratio, weight = self.criterion == "gain_ratio", training.total_weight
+        rules = Rules(
+            self.criterion_code(training),
+            GAPS_JOIN,
+            options.row_count(self.min_samples_leaf, training.n_rows),
+            float(self.min_weight_fraction_leaf * weight * (1 - TIE)),
+            best_only=not by_ratio,
+        )
+        limits = Limits(
+            self.max_depth,
+            options.row_count(self.min_samples_split, training.n_rows),
+            min_gain=self.min_impurity_decrease * weight,
+            max_leaves=self.max_leaf_nodes,
+            max_features=options.feature_count(self.max_features, len(training.schema.columns)),
+            seed=options.seed_of(self.random_state),
+        )
+        scan = Scan(rules, columns_of_kind(training.schema, "category"), two_subsets)
+        return Recipe(scan, by_gain_ratio if by_ratio else by_gain, limits)
+
+    def weighted(self, training: Training, costs: Array | None) -> Training:
+        """The rows as growth sees them, with class weights and costs in their weights."""
+        if self.class_weight is not None:
+            factors = class_weights(self.class_weight, training.schema, training.class_weights)
+            training = training.reweighted_by_class(factors)
+        return training if costs is None else training.reweighted_by_class(steering_weights(costs))
+
+    def learn(self, training: Training, costs: Array | None, run: Run) -> Model:
+        criterion = self.criterion_code(training)
+        if criterion == POISSON:
+            _require_counts(training.target)
+        tree = prune_at(self.grow(self.weighted(training, costs), run), self.ccp_alpha)
+        if costs is not None:
+            tree = unsteered(tree, steering_weights(costs), criterion)
+        return self.model(tree, training.schema, costs)
+
+    def pruning_path(self, training: Training) -> PruningPath:
+        """The path that `ccp_alpha` picks a tree from."""
+        weighted = self.weighted(training, cost_matrix(self.costs, training.schema))
+        unpruned = replace(self, ccp_alpha=0.0, class_weight=None, costs=None)
+        return pruning_path(unpruned.fit(weighted).tree)
+
+
+def _require_counts(target: Array) -> None:
+    if np.any(target < 0) or not np.any(target):
+        raise WhytreeError(
+            "The poisson criterion needs a target with no negative value and a positive sum."
+        )

@@ -1,0 +1,81 @@
+"""What mistakes cost, and how costs and class weights steer growth."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from numbers import Real
+from typing import Any
+
+import numpy as np
+
+from whytree.errors import WhytreeError
+from whytree.kernels.records import ENTROPY
+from whytree.tree import Array, Column, Schema, Tree
+
+
+def class_position(schema: Schema, label: Any, option: str) -> int:
+    """Where a class stands, however its label is typed."""
+    if schema.classes is None:
+        raise WhytreeError(f"{option} is for classes, and the target is a number.")
+    classes = tuple(schema.classes.tolist())
+    code = Column("", "category", classes, schema.target.spellings).code_of(label)
+    if not code >= 0:
+        listed = ", ".join(map(repr, classes[:20])) + ", …" * (len(classes) > 20)
+        raise WhytreeError(f"{option} names the class {label!r}, but the classes are {listed}.")
+    return int(code)
+
+
+def _amount(value: Any, option: str) -> float:
+    if not isinstance(value, Real) or not 0 <= float(value) < math.inf:
+        raise WhytreeError(f"{option} takes finite numbers from 0, not {value!r}.")
+    return float(value)
+
+
+def cost_matrix(costs: Mapping[Any, Any] | None, schema: Schema) -> Array | None:
+    """`matrix[actual, predicted]`. Any mistake that `costs` does not name costs 1.
+
+    An entry is `actual: cost`, `actual: {predicted: cost}` or `(actual, predicted): cost`.
+    """
+    if not costs:
+        return None
+    matrix = 1 - np.eye(0 if schema.classes is None else len(schema.classes))
+    for key, value in costs.items():
+        label, by_prediction = (key[0], {key[1]: value}) if isinstance(key, tuple) else (key, value)
+        actual = class_position(schema, label, "costs")
+        if isinstance(by_prediction, Mapping):
+            for predicted, cost in by_prediction.items():
+                matrix[actual, class_position(schema, predicted, "costs")] = _amount(cost, "costs")
+        else:
+            matrix[actual, np.arange(len(matrix)) != actual] = _amount(value, "costs")
+    return matrix
+
+
+def steering_weights(costs: Array) -> Array:
+    """Breiman's altered priors: each class weighs what missing it costs, on average."""
+    regret = (costs - costs.min(axis=1, keepdims=True)).sum(axis=1) / max(1, len(costs) - 1)
+    # A class that is free to miss keeps a little weight, so that its rows are still counted.
+    return regret.clip(1e-6 * regret.max()) if regret.any() else np.ones(len(costs))
+
+
+def class_weights(class_weight: Any, schema: Schema, observed: Array) -> Array:
+    """Each class's factor, given the weight that each has in the table."""
+    if class_weight == "balanced":
+        even = observed.sum() / np.count_nonzero(observed)
+        return np.divide(even, observed, out=np.ones(len(observed)), where=observed > 0)
+    factors = np.ones(len(observed))
+    for label, factor in class_weight.items():
+        factors[class_position(schema, label, "class_weight")] = _amount(factor, "class_weight")
+    return factors
+
+
+def unsteered(tree: Tree, steering: Array, criterion: int) -> Tree:
+    """The same splits with the observed counts in place of those that costs weighted."""
+    counts = tree.outcome / steering
+    whole = np.rint(counts)
+    counts = np.where(np.isclose(counts, whole, rtol=1e-9, atol=0), whole, counts)
+    weight = counts.sum(axis=1)
+    shares = counts / weight[:, None]
+    surprise = -np.log2(shares.clip(1e-300)) if criterion == ENTROPY else 1 - shares
+    return replace(
+        tree, outcome=counts, weight=weight, impurity=(shares * surprise).sum(axis=1) + 0.0
+    )

@@ -1,0 +1,82 @@
+"""CART as scikit-learn estimators, with scikit-learn's parameter names and defaults."""
+
+from typing import Any, cast
+
+from sklearn.utils import Bunch
+
+from whytree.algorithms.cart import Cart
+from whytree.estimators.base import TreeClassifier, TreeEstimator, TreeRegressor
+
+
+class _Cart(TreeEstimator):
+    _algorithm = "cart"
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """The `ccp_alphas` at which the tree shrinks, and its leaves' `impurities` at each."""
+        path = cast(Cart, self._configured()).pruning_path(self._training(X, y, sample_weight))
+        return Bunch(ccp_alphas=path.alpha, impurities=path.loss)
+
+
+class DecisionTreeClassifier(_Cart, TreeClassifier):
+    """A two-way classification tree. scikit-learn's parameters have scikit-learn's meanings.
+
+    Parameters
+    ----------
+    criterion : "gini", "entropy" (or "log_loss"), "gain_ratio" or "chi_square"
+    splitter : "best" or "lookahead"
+        "lookahead" tries several splits at each node, finishes each greedily and keeps the best.
+    costs : mapping, optional
+        What missing a class costs, as `{"bad": 5}`, or by actual and predicted label, as
+        `{"bad": {"good": 5}}`. Costs steer growth and decisions; probabilities stay as observed.
+    categorical_features : names, positions or a boolean mask, optional
+        Number columns that hold codes. Text, boolean and category columns need no listing.
+    n_jobs : int, optional
+        Threads. By default, all cores. The tree does not depend on it.
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "gini",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        class_weight: Any = None,
+        ccp_alpha: float = 0.0,
+        costs: Any = None,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._remember(locals())
+
+
+class DecisionTreeRegressor(_Cart, TreeRegressor):
+    """A two-way regression tree, with the criterion "squared_error" or "poisson".
+
+    The other parameters are those of `DecisionTreeClassifier`.
+    """
+
+    def __init__(
+        self,
+        *,
+        criterion: str = "squared_error",
+        splitter: str = "best",
+        max_depth: int | None = None,
+        min_samples_split: float = 2,
+        min_samples_leaf: float = 1,
+        min_weight_fraction_leaf: float = 0.0,
+        max_features: float | str | None = None,
+        random_state: Any = None,
+        max_leaf_nodes: int | None = None,
+        min_impurity_decrease: float = 0.0,
+        ccp_alpha: float = 0.0,
+        categorical_features: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self._remember(locals())

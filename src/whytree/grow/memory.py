@@ -1,0 +1,239 @@
+"""Rows held in memory, with every column kept sorted within every node."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from whytree.data.training import Training
+from whytree.grow.recipe import Scan, Values, blank_candidates
+from whytree.grow.sorting import sorted_entries
+from whytree.grow.splits import blank_splits, joined, some_splits
+from whytree.grow.table_scans import table_splits
+from whytree.kernels import dividing, summarising, sweeping
+from whytree.kernels.records import (
+    ENTROPY,
+    SUMS,
+    Candidates,
+    Entries,
+    Layout,
+    Nodes,
+    Rules,
+    Splits,
+    Tables,
+    Targets,
+)
+from whytree.kernels.sweep_classes import Classes
+from whytree.kernels.tabulating import tabulate
+from whytree.kernels.threads import Threads
+from whytree.tree import Array
+
+_BATCH_ENTRIES = 1 << 16
+"""Columns are divided and scanned in batches of about this size, so that they stay in cache."""
+_TABLE_FLOATS = 1 << 21
+_NONE = np.empty(0)
+
+
+@dataclass(frozen=True, eq=False)
+class _Table:
+    """What all the levels of one fit share."""
+
+    training: Training
+    criterion: int
+    threads: Threads
+    n_keys: Array
+    x_log_x: Array
+
+    @property
+    def width(self) -> int:
+        return SUMS + (self.training.n_classes or 2)
+
+
+class MemoryRows:
+    """One level's rows. Its columns are carried over from its parent when it is first scanned."""
+
+    def __init__(self, table: _Table, layout: Layout, entries: Entries) -> None:
+        self._table, self.layout, self.entries = table, layout, entries
+        self._pending: tuple[dividing.Division, Entries] | None = None
+        n_nodes, n_positions = len(layout.start) - 1, len(layout.target)
+        self.nodes = Nodes(np.zeros((n_nodes, table.width)), np.zeros(n_nodes), np.empty(n_nodes))
+        self._targets = Targets(
+            np.empty(n_positions),
+            np.empty(n_positions if table.training.n_classes > 2 else 0, np.uint16),
+            np.empty((n_nodes, table.width)),
+            np.empty(n_nodes, np.int64),
+            np.empty(n_nodes),
+        )
+
+    @classmethod
+    def root(cls, training: Training, criterion: int, threads: Threads) -> "MemoryRows":
+        """All the training rows as one node. Impurities will be measured by `criterion`."""
+        entries, n_keys = sorted_entries(training.cells, len(training.schema.columns), threads)
+        x_log_x = _NONE
+        if criterion == ENTROPY and training.n_classes > 2:
+            whole = np.arange(training.n_rows + 1.0)
+            x_log_x = whole * np.log2(whole.clip(1))
+        target = np.require(training.target, requirements="W")
+        weights = _NONE if training.weights is None else training.weights
+        layout = Layout(np.array([0, training.n_rows]), target, weights)
+        rows = cls(_Table(training, criterion, threads, n_keys, x_log_x), layout, entries)
+        rows._summarise(0, 1)
+        return rows
+
+    def _summarise(self, first: int, end: int) -> None:
+        classify = self._table.training.n_classes > 0
+        summarise = summarising.summarise_classes if classify else summarising.summarise_numbers
+        summarise(self._table.criterion, (first, end), self.layout, self.nodes, self._targets)
+
+    def scan(self, scan: Scan, scanned: Array, skipped: Array | None = None) -> Candidates:
+        found = blank_candidates(len(scan.tabled), len(scanned))
+        if skipped is not None:
+            found.score[skipped] = np.nan
+        is_open, bar = np.zeros(len(self.nodes.loss), bool), np.zeros(len(scanned))
+        is_open[scanned] = True
+
+        def scan_batch(columns: Array, thread: int) -> None:
+            self._carry_over(columns, is_open, thread)
+            tabled = scan.tabled[columns]
+            n_tabled = np.count_nonzero(tabled)
+            if n_tabled < len(columns):
+                self._sweep(scan.rules, columns[~tabled], scanned, bar, found)
+            if n_tabled:
+                self._scan_tables(scan, columns[tabled], scanned, found)
+
+        columns, n_positions = np.flatnonzero(self._table.n_keys > 1), len(self.layout.target)
+        n_cells = n_positions * len(columns)
+        n_threads = self._table.threads.worth(n_cells)
+        step = max(1, min(_BATCH_ENTRIES // n_positions, -(-len(columns) // n_threads)))
+        batches = [columns[at : at + step] for at in range(0, len(columns), step)]
+        self._table.threads.each(scan_batch, batches, n_cells)
+        self._pending = None
+        if skipped is not None:
+            found.score[skipped] = -np.inf
+        return found
+
+    def _carry_over(self, columns: Array, is_open: Array, thread: int) -> None:
+        if self._pending is not None:
+            division, old = self._pending
+            spare = len(self._table.n_keys) + thread if old is self.entries else -1
+            cursor = np.empty(len(is_open), np.int64)
+            dividing.divide_columns(columns, division, is_open, old, self.entries, spare, cursor)
+
+    def _sweep(
+        self, rules: Rules, columns: Array, scanned: Array, bar: Array, found: Candidates
+    ) -> None:
+        table, classes = self._table, None
+        sums = np.empty((4, table.width))
+        if table.training.n_classes > 2:
+            x_log_x = _NONE if len(self.layout.weights) else table.x_log_x
+            classes = Classes(self._targets.label, x_log_x, sums[0], sums[1])
+        blocks = np.empty(table.training.n_rows // (4 if classes else 10) + 3 * table.width)
+        level, room = (
+            (self.layout, self.nodes, self._targets),
+            sweeping.Room(blocks, sums[2], sums[3]),
+        )
+        sweeping.sweep_columns(
+            columns, scanned, rules, self.entries, level, classes, room, bar, found
+        )
+
+    def _scan_tables(self, scan: Scan, columns: Array, scanned: Array, found: Candidates) -> None:
+        which, at = np.nonzero(~np.isnan(found.score[columns]))
+        column = columns[which]
+        for pairs, tables in self.tables(scanned[at], column):
+            scored = scan.tables(scan.rules, self.nodes, tables)
+            found.score[column[pairs], at[pairs]] = scored.score
+            found.information[column[pairs], at[pairs]] = scored.information
+
+    def tables(self, node: Array, column: Array) -> Iterator[tuple[slice, Tables]]:
+        """Count tables for (node, column) pairs of a scanned level, in batches of bounded size."""
+        table, start = self._table, self.layout.start
+        room = np.minimum(start[node + 1] - start[node], table.n_keys[column]).cumsum()
+        first, used = 0, 0
+        while first < len(node):
+            end = max(first + 1, int(room.searchsorted(used + _TABLE_FLOATS // table.width)))
+            pairs, n_groups = slice(first, end), int(room[end - 1]) - used
+            tables = Tables(
+                *(node[pairs], column[pairs], np.empty(end - first + 1, np.int64)),
+                key=np.empty(n_groups, np.int64),
+                stats=np.empty((n_groups, table.width)),
+            )
+            tabulate(table.training.n_classes, self.entries, self.layout, self.nodes, tables)
+            yield pairs, tables
+            first, used = end, used + n_groups
+
+    def splits(self, scan: Scan, node: Array, column: Array, low_rows: Array) -> Splits:
+        tabled = scan.tabled[column]
+        if not tabled.any():
+            return self._threshold_splits(scan.rules, node, column, low_rows)
+        parts = [
+            table_splits(tables, scan.tables(scan.rules, self.nodes, tables))
+            for _, tables in self.tables(node[tabled], column[tabled])
+        ]
+        if tabled.all():
+            return joined(parts)
+        swept = ~tabled
+        parts.insert(
+            0, self._threshold_splits(scan.rules, node[swept], column[swept], low_rows[swept])
+        )
+        return some_splits(joined(parts), tabled.argsort(kind="stable").argsort())
+
+    def _threshold_splits(
+        self, rules: Rules, node: Array, column: Array, low_rows: Array
+    ) -> Splits:
+        splits = blank_splits(node, column, 3)
+        dividing.threshold_runs(rules.gaps, self.entries, self.layout.start, low_rows, splits)
+        return splits
+
+    def divide(self, splits: Splits, *, keep: bool = False) -> "MemoryRows":
+        """The next level. It takes over this one's memory, unless told to `keep` it usable."""
+        old, n_splits = self.layout, len(splits.node)
+        by_split = np.zeros((3, n_splits + 1), np.int64)
+        start = np.zeros(int(splits.n_children.sum()) + 1, np.int64)
+        plan = dividing.Plan(by_split[0], by_split[1], by_split[2], start)
+        plain = dividing.plan_children(splits, old.start, plan)
+        n_positions, cursor = int(start[-1]), start.copy()
+        weighted = len(old.weights) or (not plain and plan.n_spread.any())
+        layout = Layout(start, np.empty(n_positions), np.empty(n_positions) if weighted else _NONE)
+        moves = np.empty(plan.first_move[-1], np.int32)
+        if not keep:
+            del self._targets
+        child = MemoryRows(self._table, layout, self._entries_for(n_positions, keep))
+
+        def move(which: tuple[int, int], _thread: int) -> None:
+            dividing.move_rows(which, splits, plan, self.entries, old, layout, moves, cursor)
+            child._summarise(int(plan.first_child[which[0]]), int(plan.first_child[which[1]]))
+
+        threads = self._table.threads
+        threads.each(move, _shares(plan.first_move, threads.worth(n_positions)), n_positions)
+        branch_at = moves[:0] if plain else _branch_at(plan, splits.n_children)
+        child._pending = (
+            dividing.Division(splits.node, old.start, plan, moves, branch_at),
+            self.entries,
+        )
+        return child
+
+    def _entries_for(self, n_positions: int, keep: bool) -> Entries:
+        if n_positions <= self.entries.table.shape[1] and not keep:
+            return self.entries
+        n_columns = len(self._table.n_keys)
+        # Rows that are spread multiply, so leave room for the next few levels.
+        capacity = n_positions if keep else n_positions * 5 // 4
+        n_slots = n_columns + self._table.threads.worth(capacity * n_columns)
+        return Entries(np.empty((n_slots, capacity), np.int64), np.arange(n_slots))
+
+    @property
+    def values(self) -> Values:
+        return self._table.training.cells.at
+
+
+def _shares(first_move: Array, n_threads: int) -> list[tuple[int, int]]:
+    """Stretches of splits with about equal numbers of rows."""
+    if n_threads == 1:
+        return [(0, len(first_move) - 1)]
+    ends = np.unique(first_move.searchsorted(np.linspace(0, first_move[-1], 4 * n_threads + 1)))
+    return list(zip(ends[:-1].tolist(), ends[1:].tolist(), strict=True))
+
+
+def _branch_at(plan: dividing.Plan, n_children: Array) -> Array:
+    branch = np.arange(len(plan.start) - 1) - np.repeat(plan.first_child[:-1], n_children)
+    return np.repeat(branch.astype(np.int32), np.diff(plan.start))

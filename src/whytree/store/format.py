@@ -1,0 +1,157 @@
+"""The model file's JSON, as types. docs/model-format.md describes it for other readers."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Annotated, Any, Literal
+
+import msgspec
+import numpy as np
+
+from whytree.tree import Array, Column, Label, Model, PruningTable, Schema, Tree
+
+FORMAT = "whytree-model"
+VERSION = 1
+
+Int32 = Annotated[int, msgspec.Meta(ge=-2, le=(1 << 31) - 1)]
+Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
+
+_TREE_TYPES = {
+    **dict.fromkeys(
+        ("feature", "n_children", "codes", "code_branch", "missing", "unseen"), np.int32
+    ),
+    **dict.fromkeys(("cut_start", "code_start", "n_rows"), np.int64),
+    **dict.fromkeys(("missing_learned", "looked_ahead"), bool),
+}
+_LABEL_TYPES = (
+    "object",
+    "str",
+    "bool",
+    *(f"{kind}{bits}" for kind in ("int", "uint") for bits in (8, 16, 32, 64)),
+    "float16",
+    "float32",
+    "float64",
+)
+
+
+class Header(msgspec.Struct):
+    """The part that every version shares."""
+
+    format: str = ""
+    version: int = 0
+
+
+class TreeRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):
+    feature: list[Int32]
+    n_children: list[Int32]
+    cut_start: list[Count]
+    cuts: list[float | None]
+    """JSON has no -inf, the one cut that is not finite, so it is null."""
+    code_start: list[Count]
+    codes: list[Int32]
+    code_branch: list[Int32]
+    missing: list[Int32]
+    missing_learned: list[bool]
+    unseen: list[Int32]
+    n_rows: list[Count]
+    weight: list[float]
+    outcome: list[list[float]]
+    impurity: list[float]
+    test: list[tuple[float, float, float]] | None = None
+    looked_ahead: list[bool] | None = None
+
+
+class ModelRecord(msgspec.Struct, forbid_unknown_fields=True):
+    format: str
+    version: int
+    algorithm: Literal["auto", "cart", "id3", "c45", "chaid"]
+    params: dict[str, Any]
+    columns: tuple[Column, ...]
+    named: bool
+    target: Column
+    classes: list[Label] | None
+    class_type: str | None
+    costs: list[list[float]] | None
+    pruning: PruningTable | None
+    notes: tuple[str, ...]
+    tree: TreeRecord
+
+
+def record_of(model: Model) -> ModelRecord:
+    schema, used = model.schema, set(model.tree.used_features.tolist())
+    classes = schema.classes
+    return ModelRecord(
+        format=FORMAT,
+        version=VERSION,
+        algorithm=model.algorithm,  # type: ignore[arg-type]
+        params={name: _plain(value) for name, value in model.params.items()},
+        columns=tuple(
+            one if at in used else _without_values(one) for at, one in enumerate(schema.columns)
+        ),
+        named=schema.named,
+        target=schema.target,
+        classes=None if classes is None else classes.tolist(),
+        class_type=None
+        if classes is None
+        else "str"
+        if classes.dtype.kind == "U"
+        else classes.dtype.name,
+        costs=None if model.costs is None else model.costs.tolist(),
+        pruning=model.pruning,
+        notes=model.notes,
+        tree=TreeRecord(**{name: array.tolist() for name, array in model.tree.arrays().items()}),
+    )
+
+
+def _without_values(column: Column) -> Column:
+    """The values of a text column that no split uses, such as names, are training data."""
+    return replace(column, categories=(), spellings={}) if column.kind == "category" else column
+
+
+def _plain(value: Any) -> Any:
+    """An option as JSON. A mapping becomes pairs, since its keys need not be text."""
+    if isinstance(value, Mapping):
+        return {"pairs": [[_plain(key), _plain(item)] for key, item in value.items()]}
+    if isinstance(value, np.generic):
+        return value.item()
+    if isinstance(value, str | int | float):
+        return value
+    return [_plain(item) for item in value] if np.iterable(value) else None
+
+
+def _option(value: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    return {
+        tuple(key) if isinstance(key, list) else key: _option(item) for key, item in value["pairs"]
+    }
+
+
+def model_of(record: ModelRecord) -> Model:
+    """The model that a record describes. It is not yet known to be sound."""
+    lists = {
+        name: items
+        for name, items in msgspec.structs.asdict(record.tree).items()
+        if items is not None
+    }
+    arrays = {name: np.array(items, _TREE_TYPES.get(name, float)) for name, items in lists.items()}
+    arrays["cuts"][np.isnan(arrays["cuts"])] = -np.inf
+    return Model(
+        Tree(**arrays),
+        Schema(record.columns, record.named, record.target, _classes(record)),
+        record.algorithm,
+        {name: _option(value) for name, value in record.params.items()},
+        None if record.costs is None else np.array(record.costs, float),
+        record.pruning,
+        record.notes,
+    )
+
+
+def _classes(record: ModelRecord) -> Array | None:
+    if record.classes is None:
+        return None
+    if record.class_type not in _LABEL_TYPES:
+        raise ValueError("the classes have an unknown type")
+    classes = np.array(record.classes, record.class_type)
+    if classes.tolist() != record.classes or len(set(map(type, record.classes))) != 1:
+        raise ValueError("the classes are not of their stated type")
+    return classes
