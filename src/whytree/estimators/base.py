@@ -24,7 +24,8 @@ class TreeEstimator(BaseEstimator):
 
     def _remember(self, arguments: dict[str, Any]) -> None:
         """Keep a constructor's arguments untouched, each under its own name."""
-        vars(self).update({name: value for name, value in arguments.items() if name != "self"})
+        for name in arguments.keys() - {"self"}:
+            setattr(self, name, arguments[name])
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a tree. `X` may hold numbers, text, booleans, dates and gaps as they come."""
@@ -34,7 +35,8 @@ class TreeEstimator(BaseEstimator):
         return self._adopt(model)
 
     def _configured(self) -> Algorithm:
-        options = {name: getattr(self, name) for name in _option_names(type(self))}
+        kind: Any = type(self)
+        options = {name: getattr(self, name) for name in _option_names(kind)}
         return configured(self._algorithm, **options)
 
     def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
@@ -54,8 +56,8 @@ class TreeEstimator(BaseEstimator):
         self.n_features_in_, self.n_outputs_ = len(model.schema.columns), 1
         if model.schema.named:
             self.feature_names_in_ = np.array(model.schema.names, dtype=object)
-        else:
-            vars(self).pop("feature_names_in_", None)
+        elif hasattr(self, "feature_names_in_"):
+            del self.feature_names_in_
         if model.is_classifier:
             self.classes_, self.n_classes_ = model.classes, len(model.classes)
         return self
@@ -118,7 +120,7 @@ class TreeEstimator(BaseEstimator):
 
 
 @cache
-def _option_names(kind: type[TreeEstimator]) -> list[str]:
+def _option_names(kind: Any) -> list[str]:
     # Cached, since reading a signature takes a twentieth of a small fit.
     return [name for name in kind._get_param_names() if name != "categorical_features"]
 

@@ -37,7 +37,7 @@ def grow_tree(
     tree = assemble(root, levels, values, schema, recipe)
     if levels and levels[0].stands is not None:
         stands = ~tree.is_leaf
-        stands[~tree.is_leaf] = np.concatenate([level.stands for level in levels])  # type: ignore[misc]
+        stands[~tree.is_leaf] = np.concatenate([level.stands for level in levels])
         tree = keep_splits(tree, stands)
     max_leaves = recipe.limits.max_leaves
     return tree if max_leaves is None else best_first(tree, max_leaves)

@@ -25,8 +25,9 @@ Splitter: TypeAlias = Callable[[Rows, Array, int], Splits | None]
 
 def greedy(recipe: Recipe) -> Splitter:
     """Give each node the split that the recipe likes best there."""
-    n_drawn, n_columns = recipe.limits.max_features, len(recipe.scan.tabled)
-    rng = np.random.default_rng(recipe.limits.seed) if n_drawn and n_drawn < n_columns else None
+    n_columns = len(recipe.scan.tabled)
+    n_drawn = recipe.limits.max_features or n_columns
+    rng = np.random.default_rng(recipe.limits.seed) if n_drawn < n_columns else None
 
     def split(rows: Rows, scanned: Array, _depth: int) -> Splits | None:
         if rng is None:

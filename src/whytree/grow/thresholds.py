@@ -43,7 +43,7 @@ def _shortest_decimals(middle: Array, reach: Array) -> Array:
 
 
 def _nearest_multiples(values: Array, exponent: Array) -> Array:
-    power = _POWERS.take(abs(exponent), mode="clip")
+    power = _POWERS[np.minimum(np.abs(exponent), len(_POWERS) - 1)]
     nearest = np.where(
         exponent < 0, np.rint(values * power) / power, np.rint(values / power) * power
     )

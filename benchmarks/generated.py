@@ -1,0 +1,20 @@
+"""Tables that the benchmarks make for themselves."""
+
+import numpy as np
+from sklearn.datasets import make_classification, make_friedman1
+
+
+def numeric_table(n_rows, n_columns, n_classes=2, dtype=np.float32, seed=0):
+    """scikit-learn's own generators, with half the columns informative; 0 classes is a regression."""
+    if n_classes:
+        X, y = make_classification(
+            n_rows,
+            n_columns,
+            n_informative=min(n_columns // 2, 20) if n_classes < 16 else min(n_columns - 2, 20),
+            n_classes=n_classes,
+            flip_y=0.05,
+            random_state=seed,
+        )
+    else:
+        X, y = make_friedman1(n_rows, n_columns, noise=1, random_state=seed)
+    return np.ascontiguousarray(X, dtype), y

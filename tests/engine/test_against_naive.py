@@ -1,0 +1,101 @@
+import naive
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from whytree import DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
+
+CLASS_CRITERIA = ["gini", "entropy", "gain_ratio", "chi_square"]
+TABLES = {
+    "seed": st.integers(0, 10_000),
+    "n_rows": st.sampled_from([8, 40, 130, 450]),
+    "gaps": st.booleans(),
+    "weights": st.booleans(),
+}
+
+
+def check_every_node(model, X, y, w, categorical, **limits):
+    """Each node has the naive splitter's split, or is a leaf for a reason."""
+    tree, criterion = model.tree_, model.criterion
+    multiway = isinstance(model, ID3Classifier)
+    reached = model.decision_path(X).toarray().astype(bool)
+    for node in range(tree.node_count):
+        rows = reached[:, node]
+        assert tree.n_rows[node] == rows.sum()
+        assert tree.weight[node] == pytest.approx(w[rows].sum())
+        if len(set(y[rows])) == 1 or tree.depth[node] == model.max_depth:
+            assert tree.is_leaf[node]
+            continue
+        measure = "gini" if criterion == "chi_square" else criterion
+        assert tree.impurity[node] == pytest.approx(naive.impurity(measure, y[rows], w[rows]))
+        best = naive.best_split(
+            X[rows], y[rows], w[rows], categorical, criterion, multiway, **limits
+        )
+        assert tree.is_leaf[node] == (best is None)
+        if best is None:
+            continue
+        column, expected, _ = best
+        groups = [reached[rows, child] for child in tree.children(node)]
+        if (
+            criterion == "gain_ratio"
+            and not multiway
+            and {column, tree.feature[node]} & {*categorical}
+        ):
+            # Subsets that tie in gain can differ in ratio, so only the gain can be compared.
+            own = X[rows][:, [tree.feature[node]]]
+            kinds = [0] if tree.feature[node] in categorical else []
+            expected = naive.best_split(own, y[rows], w[rows], kinds, "entropy")[1]
+        else:
+            assert tree.feature[node] == column
+        if tree.feature[node] in categorical:
+            gains = [naive.gain(criterion, one, y[rows], w[rows]) for one in (groups, expected)]
+            assert gains[0] == pytest.approx(gains[1], abs=1e-10)
+        else:
+            np.testing.assert_array_equal(groups, expected)
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeClassifier, ID3Classifier])
+@pytest.mark.parametrize("criterion", CLASS_CRITERIA)
+@given(n_classes=st.sampled_from([2, 3, 8]), **TABLES)
+@settings(max_examples=15)
+def test_classifiers(kind, criterion, n_classes, seed, n_rows, gaps, weights):
+    X, y, w, categorical = naive.random_table(seed, n_rows, n_classes, gaps, weights)
+    model = kind(criterion=criterion, max_depth=3, categorical_features=categorical)
+    check_every_node(model.fit(X, y, w), X, y, w, categorical)
+
+
+@pytest.mark.parametrize("criterion", ["squared_error", "poisson"])
+@given(**TABLES)
+@settings(max_examples=15)
+def test_regressors(criterion, seed, n_rows, gaps, weights):
+    X, y, w, categorical = naive.random_table(seed, n_rows, 0, gaps, weights)
+    model = DecisionTreeRegressor(
+        criterion=criterion, max_depth=3, categorical_features=categorical
+    )
+    check_every_node(model.fit(X, y, w), X, y, w, categorical)
+
+
+@given(n_classes=st.sampled_from([0, 2, 4]), min_rows=st.integers(1, 50), **TABLES)
+def test_leaf_size_limits(n_classes, min_rows, seed, n_rows, gaps, weights):
+    X, y, w, _ = naive.random_table(seed, n_rows, n_classes, gaps, weights)
+    kind = DecisionTreeClassifier if n_classes else DecisionTreeRegressor
+    model = kind(max_depth=2, min_samples_leaf=min_rows, min_weight_fraction_leaf=0.0625)
+    check_every_node(model.fit(X, y, w), X, y, w, [], min_rows=min_rows, min_weight=w.sum() / 16)
+
+
+@given(min_rows=st.integers(1, 12), **TABLES)
+@settings(max_examples=15)
+def test_id3_leaf_size(min_rows, seed, n_rows, gaps, weights):
+    X, y, w, categorical = naive.random_table(seed, n_rows, 3, gaps, weights)
+    model = ID3Classifier(max_depth=2, min_samples_leaf=min_rows, categorical_features=categorical)
+    check_every_node(model.fit(X, y, w), X, y, w, categorical, min_rows=min_rows)
+
+
+def test_many_categories_and_classes_find_a_planted_grouping():
+    rng = np.random.default_rng(0)
+    category = rng.integers(0, 40, 4000)
+    side = rng.random(40) < 0.5
+    y = np.where(side[category], rng.integers(0, 2, 4000), rng.integers(2, 5, 4000))
+    model = DecisionTreeClassifier(max_depth=1, categorical_features=[0]).fit(category[:, None], y)
+    assert list(model.tree_.code_branch) == list(side != side[0])
