@@ -86,7 +86,7 @@ def test_a_row_comes_in_any_usual_form():
     row = {"a": 1.5, "b": -2.0}
     forms = [pd.Series(row), pl.DataFrame([row]), [1.5, -2.0], np.array([1.5, -2.0]), [row]]
     assert all(explain(model, form) == explain(model, row) for form in forms)
-    with pytest.raises(WhytreeError, match="takes one row"):
+    with pytest.raises(WhytreeError, match="Expected one row"):
         explain(model, [row, row])
     with pytest.raises(WhytreeError, match="lacks 'b'"):
         explain(model, {"a": 1})

@@ -87,6 +87,23 @@ class Frame:
         return plain_series(column, self.name(position))
 
 
+def one_row(row: Any) -> Frame:
+    """A mapping, a sequence, a pandas row or a table of one row."""
+    if hasattr(row, "factorize"):
+        row = row.to_dict() if any(isinstance(name, str) for name in row.index) else row.tolist()
+    is_flat = isinstance(row, list | tuple) and not any(
+        isinstance(cell, Mapping | list | tuple | np.ndarray) for cell in row
+    )
+    if isinstance(row, np.ndarray) and row.ndim == 1 and not row.dtype.names:
+        row = row[None]
+    frame = Frame([row] if is_flat or isinstance(row, Mapping) else row)
+    if frame.n_rows != 1:
+        raise WhytreeError(
+            f"Expected one row, such as {{'column': value}}, but was given {frame.n_rows:,}."
+        )
+    return frame
+
+
 def _base(array: Array) -> Array:
     return array if np.ma.is_masked(array) else np.asarray(array)
 

@@ -56,7 +56,6 @@ def export_text(
             raise WhytreeError(f"{name} must be a whole number, at least {least}, not {value!r}.")
     tree, table = model.tree, _Table(Figures(model, class_names, decimals), show_weights)
     every_node = show_weights or show_nodes or tree.test is not None
-    sizes = _leaves_below(tree)
     rows = [[counted(tree.n_leaves, "leaf", "leaves"), *["node"] * show_nodes, *table.header()]]
     for node, indent in _indented(tree, max_depth, spacing):
         is_cut = not tree.is_leaf[node] and tree.depth[node] == max_depth
@@ -66,7 +65,7 @@ def export_text(
             condition = branch_condition(model, node)
             label = indent + condition.describe(exact=exact, max_categories=max_categories)
         if is_end or every_node:
-            last = f"… {sizes[node]:,} leaves" if is_cut else table.last_cell(node)
+            last = f"… {tree.leaves_below[node]:,} leaves" if is_cut else table.last_cell(node)
             rows.append([label, *[str(node)] * show_nodes, *table.cells(node), last])
         elif node:
             rows.append([label])
@@ -136,13 +135,6 @@ def _indented(tree: Tree, max_depth: int | None, spacing: int) -> Iterator[tuple
         yield node, margins[depth] + fork + dash
         if node:
             margins[depth + 1] = margins[depth] + ("" if is_last[node] else "│").ljust(spacing)
-
-
-def _leaves_below(tree: Tree) -> Array:
-    leaves = tree.is_leaf.astype(np.int64)
-    for level in tree.levels[:0:-1]:
-        np.add.at(leaves, tree.parent[level], leaves[level])
-    return leaves
 
 
 def _footnotes(model: Model, exact: bool) -> list[str]:

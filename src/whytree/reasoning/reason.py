@@ -1,16 +1,14 @@
 """Why one row got its prediction."""
 
 import math
-from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from html import escape
 from typing import Any
 
 import numpy as np
 
-from whytree.data.frames import Frame
+from whytree.data.frames import Frame, one_row
 from whytree.data.series import Moments, coded
-from whytree.errors import WhytreeError
 from whytree.predict import Located, answers_of, locate, probabilities_of
 from whytree.tree import Condition, Label, Model, as_model, path_conditions
 from whytree.tree.aligning import aligned
@@ -85,7 +83,7 @@ def explain(model: Any, row: Any) -> Explanation:
 
     `row` is a mapping from column to value, a pandas Series, a list of values or a one-row table.
     """
-    model, frame = as_model(model), _one_row(row)
+    model, frame = as_model(model), one_row(row)
     located = locate(model, frame)
     values = {int(at): _value_text(model, frame, located, at) for at in model.tree.used_features}
     parts, figures = located.parts(), Figures(model)
@@ -106,22 +104,6 @@ def explain(model: Any, row: Any) -> Explanation:
     )
     probabilities = dict(zip(model.classes.tolist(), shares[0].tolist(), strict=True))
     return Explanation(prediction, probabilities, paths, headline)
-
-
-def _one_row(row: Any) -> Frame:
-    if hasattr(row, "factorize"):
-        row = row.to_dict() if any(isinstance(name, str) for name in row.index) else row.tolist()
-    is_flat = isinstance(row, list | tuple) and not any(
-        isinstance(cell, Mapping | list | tuple | np.ndarray) for cell in row
-    )
-    if isinstance(row, np.ndarray) and row.ndim == 1 and not row.dtype.names:
-        row = row[None]
-    frame = Frame([row] if is_flat or isinstance(row, Mapping) else row)
-    if frame.n_rows != 1:
-        raise WhytreeError(
-            f"explain takes one row, such as {{'column': value}}, and was given {frame.n_rows:,}."
-        )
-    return frame
 
 
 def _value_text(model: Model, frame: Frame, located: Located, feature: int) -> str | None:

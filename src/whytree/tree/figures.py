@@ -52,7 +52,9 @@ class Figures:
     def answer(self, node: int) -> str:
         if self.model.is_classifier:
             return self.names[self.model.decisions[node]]
-        mean = float(self.model.answers[node])
+        return self.mean(float(self.model.answers[node]))
+
+    def mean(self, mean: float) -> str:
         if self.decimals is None:
             return rounded_text(mean, self._digits)
         return f"{mean:,.{self.decimals}f}"

@@ -123,6 +123,14 @@ class Tree:
         return len(self.levels) - 1
 
     @cached_property
+    def leaves_below(self) -> Array:
+        """How many leaves lie under each node; 1 at a leaf."""
+        leaves = self.is_leaf.astype(np.int64)
+        for level in self.levels[:0:-1]:
+            np.add.at(leaves, self.parent[level], leaves[level].copy())
+        return leaves
+
+    @cached_property
     def used_features(self) -> Array:
         """The columns that some split reads, ascending."""
         return np.unique(self.feature[~self.is_leaf])
