@@ -5,9 +5,9 @@ from importlib import import_module
 from typing import Any
 
 from whytree.algorithms.base import Algorithm
-from whytree.data.training import Training
 from whytree.errors import WhytreeError
 from whytree.grow.recipe import Progress
+from whytree.grow.source import Source
 from whytree.tree import Model
 
 _CLASSES = {"auto": "Auto", "cart": "Cart", "id3": "ID3", "c45": "C45", "chaid": "Chaid"}
@@ -27,5 +27,5 @@ def configured(name: str, **options: Any) -> Algorithm:
     return kind(**options)
 
 
-def fit(name: str, training: Training, progress: Progress | None = None, **options: Any) -> Model:
+def fit(name: str, training: Source, progress: Progress | None = None, **options: Any) -> Model:
     return configured(name, **options).fit(training, progress)

@@ -9,10 +9,9 @@ import numpy as np
 
 from whytree.algorithms.costs import cost_matrix
 from whytree.algorithms.options import CHECKS, Check, check_option
-from whytree.data.training import Training
 from whytree.grow.assembling import grow_tree
-from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import Progress, Recipe
+from whytree.grow.source import Source, root_rows
 from whytree.kernels.compiling import job_of
 from whytree.kernels.threads import Threads
 from whytree.tree import Array, Model, Schema, Tree
@@ -48,23 +47,23 @@ class Algorithm(ABC):
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @abstractmethod
-    def recipe(self, training: Training) -> Recipe:
+    def recipe(self, training: Source) -> Recipe:
         """How to grow a tree on this table."""
 
-    def fit(self, training: Training, progress: Progress | None = None) -> Model:
+    def fit(self, training: Source, progress: Progress | None = None) -> Model:
         costs = cost_matrix(self.costs, training.schema)
         with job_of(training.n_cells), Threads(self.n_jobs) as threads:
             return self.learn(training, costs, Run(threads, progress))
 
-    def learn(self, training: Training, costs: Array | None, run: Run) -> Model:
+    def learn(self, training: Source, costs: Array | None, run: Run) -> Model:
         """Grow and prune. Unless an algorithm says otherwise, costs only relabel the leaves."""
         return self.model(self.grow(training, run), training.schema, costs)
 
-    def grow(self, training: Training, run: Run) -> Tree:
+    def grow(self, training: Source, run: Run) -> Tree:
         recipe = self.recipe(training)
         criterion = recipe.scan.rules.criterion
         return grow_tree(
-            MemoryRows.root(training, criterion, run.threads),
+            root_rows(training, criterion, run.threads),
             training.schema,
             recipe,
             None,

@@ -12,6 +12,7 @@ from whytree.data.training import Training
 from whytree.errors import WhytreeError
 from whytree.grow.choosing import by_gain, by_gain_ratio
 from whytree.grow.recipe import Limits, Recipe, Scan
+from whytree.grow.source import Source
 from whytree.grow.table_scans import two_subsets
 from whytree.kernels.records import GAPS_JOIN, POISSON, Rules
 from whytree.prune.cost_complexity import PruningPath, prune_at, pruning_path
@@ -34,12 +35,12 @@ class Cart(Algorithm):
     class_weight: Any = None
     ccp_alpha: float = 0.0
 
-    def criterion_code(self, training: Training) -> int:
+    def criterion_code(self, training: Source) -> int:
         classify = training.n_classes > 0
         default = "gini" if classify else "squared_error"
         return options.criterion_code(self.criterion or default, classify)
 
-    def recipe(self, training: Training) -> Recipe:
+    def recipe(self, training: Source) -> Recipe:
         by_ratio, weight = self.criterion == "gain_ratio", training.total_weight
         rules = Rules(
             self.criterion_code(training),
@@ -59,31 +60,36 @@ class Cart(Algorithm):
         scan = Scan(rules, columns_of_kind(training.schema, "category"), two_subsets)
         return Recipe(scan, by_gain_ratio if by_ratio else by_gain, limits)
 
-    def weighted(self, training: Training, costs: Array | None) -> Training:
+    def weighted(self, training: Source, costs: Array | None) -> Source:
         """The rows as growth sees them, with class weights and costs in their weights."""
         if self.class_weight is not None:
             factors = class_weights(self.class_weight, training.schema, training.class_weights)
             training = training.reweighted_by_class(factors)
         return training if costs is None else training.reweighted_by_class(steering_weights(costs))
 
-    def learn(self, training: Training, costs: Array | None, run: Run) -> Model:
+    def learn(self, training: Source, costs: Array | None, run: Run) -> Model:
         criterion = self.criterion_code(training)
         if criterion == POISSON:
-            _require_counts(training.target)
+            _require_counts(training)
         tree = prune_at(self.grow(self.weighted(training, costs), run), self.ccp_alpha)
         if costs is not None:
             tree = unsteered(tree, steering_weights(costs), criterion)
         return self.model(tree, training.schema, costs)
 
-    def pruning_path(self, training: Training) -> PruningPath:
+    def pruning_path(self, training: Source) -> PruningPath:
         """The path that `ccp_alpha` picks a tree from."""
         weighted = self.weighted(training, cost_matrix(self.costs, training.schema))
         unpruned = replace(self, ccp_alpha=0.0, class_weight=None, costs=None)
         return pruning_path(unpruned.fit(weighted).tree)
 
 
-def _require_counts(target: Array) -> None:
-    if np.any(target < 0) or not np.any(target):
+def _signs(training: Training) -> Array:
+    return np.array([np.count_nonzero(training.target < 0), np.count_nonzero(training.target)])
+
+
+def _require_counts(training: Source) -> None:
+    n_negative, n_nonzero = training.summed(_signs)
+    if n_negative or not n_nonzero:
         raise WhytreeError(
             "The poisson criterion needs a target with no negative value and a positive sum."
         )

@@ -4,10 +4,10 @@ from dataclasses import dataclass
 
 from whytree.algorithms.base import Algorithm, columns_of_kind
 from whytree.algorithms.options import criterion_code, row_count
-from whytree.data.training import Training
 from whytree.errors import WhytreeError
 from whytree.grow.choosing import by_gain, by_gain_ratio
 from whytree.grow.recipe import Limits, Recipe, Scan
+from whytree.grow.source import Source
 from whytree.grow.table_scans import each_group
 from whytree.kernels.records import GAPS_APART, Rules
 
@@ -20,7 +20,7 @@ class ID3(Algorithm):
     criterion: str = "entropy"
     min_samples_split: float = 2
 
-    def recipe(self, training: Training) -> Recipe:
+    def recipe(self, training: Source) -> Recipe:
         if not training.n_classes:
             raise WhytreeError("ID3 predicts classes. For a number target use CART or CHAID.")
         by_ratio = self.criterion == "gain_ratio"

@@ -1,5 +1,6 @@
 """A checked training set: cells, target and weights, with the schema learnt from them."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -49,6 +50,10 @@ class Training:
 
     def reweighted_by_class(self, factors: Array) -> "Training":
         return self.reweighted(factors[self.target.astype(np.intp)])
+
+    def summed(self, measure: Callable[["Training"], Array]) -> Array:
+        """A measure that adds up over rows. A cluster takes it on each partition, and adds."""
+        return measure(self)
 
     def take(self, rows: Array) -> "Training":
         """The rows at these positions, under the same schema."""
