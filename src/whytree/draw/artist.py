@@ -69,7 +69,7 @@ class TreeArtist(Artist):
         self, renderer: RendererBase, gc: Any, to_pixels: Transform, scale: float
     ) -> None:
         fonts = [
-            FontProperties(font_families(), weight=weight, size=SIZE * scale)
+            FontProperties(family=font_families(), weight=weight, size=SIZE * scale)
             for weight in ("normal", "bold")
         ]
         starts = [(left_of(words), words.y) for words in self.words]

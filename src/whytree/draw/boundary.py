@@ -220,7 +220,8 @@ def _draw_points(
     rows = thinned(known)
     look: dict[str, Any] = {"s": point_area(len(rows)), "edgecolors": PAPER, "linewidths": 0.4}
     if palette.names:
-        hues = np.array([*palette.hues, OTHER])[panel.target[rows].clip(max=len(palette.hues))]
+        classes = panel.target[rows].astype(np.intp).clip(max=len(palette.hues))
+        hues = np.array([*palette.hues, OTHER])[classes]
         for hue, marker in _MARKERS.items():
             if len(own := rows[hues == hue]):
                 ax.scatter(*places[:, own], color=hue, marker=marker, **look)

@@ -8,6 +8,7 @@ import numpy as np
 from whytree.draw.lettering import shortened, wrapped
 from whytree.errors import WhytreeError
 from whytree.tree import Condition, Model
+from whytree.tree.figures import Figures, is_weighted
 from whytree.tree.wording import count_text, percent_text, printable, rounded_text
 
 _NAME_ROOM = 120.0
@@ -26,12 +27,13 @@ class Style:
     counts: bool = False
     node_ids: bool = False
     proportion: bool = False
-    precision: int = 3
+    precision: int | None = None
 
     def __post_init__(self) -> None:
         if self.label not in ("all", "root", "none"):
             raise WhytreeError(f"label must be 'all', 'root' or 'none', not {self.label!r}.")
-        require_whole("precision", self.precision, 0)
+        if self.precision is not None:
+            require_whole("precision", self.precision, 0)
 
 
 def require_whole(name: str, value: object, least: int) -> None:
@@ -70,9 +72,8 @@ class Captions:
 
     def __init__(self, model: Model, class_labels: list[str], style: Style) -> None:
         self.model, self.names, self.style = model, class_labels, style
-        self.tree = tree = model.tree
-        # Rows that C4.5 spreads count in part, so that children add up to their parent.
-        self.weighted = not np.isclose(tree.weight[0], tree.n_rows[0], rtol=1e-9, atol=0)
+        self.tree, self._figures = model.tree, Figures(model, decimals=style.precision)
+        self.weighted = is_weighted(model)
         self._columns: dict[int, list[str]] = {}
 
     def question(self, node: int) -> list[str]:
@@ -90,7 +91,7 @@ class Captions:
         return self.mean(float(self.model.answers[node]))
 
     def mean(self, value: float) -> str:
-        return f"mean {rounded_text(value, self.style.precision + 1)}"
+        return f"mean {self._figures.mean(value)}"
 
     def rate(self, node: int) -> str:
         """With two classes, always the same one's share, so that nodes can be compared."""
@@ -114,7 +115,8 @@ class Captions:
         """The lines that were asked for. All nodes have equally many."""
         style, lines = self.style, []
         if style.impurity:
-            value = rounded_text(float(self.tree.impurity[node]) + 0.0, max(1, style.precision))
+            impurity, decimals = float(self.tree.impurity[node]) + 0.0, style.precision
+            value = rounded_text(impurity, 3) if decimals is None else f"{impurity:,.{decimals}f}"
             lines.append(self._named(node, impurity_name(self.model) + " {}", value))
         if style.counts and self.names:
             lines.append(self._named(node, "counts {}", self._counts(node)))

@@ -1,6 +1,6 @@
 """Predictions against what happened: a confusion matrix, or a scatter for a number target."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -8,7 +8,8 @@ from matplotlib.colors import to_rgb
 
 from whytree.draw.axes import axes_for, literal, tidy
 from whytree.draw.lettering import text_width
-from whytree.draw.palette import HUES, INK, PAPER, SOFT_INK, class_labels, fill_of
+from whytree.draw.matrix import Matrix, matrix_of
+from whytree.draw.palette import HUES, INK, SOFT_INK, TRACK
 from whytree.draw.points import point_area, thinned
 from whytree.predict import predict
 from whytree.scoring.class_scores import ClassScores
@@ -16,35 +17,9 @@ from whytree.scoring.evaluation import Evaluation, evaluate
 from whytree.scoring.scores import score_text
 from whytree.scoring.truth import truth_of
 from whytree.tree import Array, Model, as_model
-from whytree.tree.naming import label_text
-from whytree.tree.wording import count_text, counted, percent_text, printable
+from whytree.tree.wording import count_text, counted, percent_text
 
-MOST_CLASSES = 30
 _MOST_WITH_SHARES = 8
-
-
-class Matrix(NamedTuple):
-    """A confusion matrix small enough to read."""
-
-    names: list[str]
-    counts: Array
-    shares: Array
-    """Of each actual class."""
-    note: str
-
-    def fill(self, actual: int, predicted: int) -> str:
-        """Blue where the tree is right and red where it is wrong, deeper for a larger share."""
-        share = float(self.shares[actual, predicted])
-        return fill_of(HUES[0] if actual == predicted else HUES[4], share) if share else PAPER
-
-
-def matrix_of(model: Model, scores: ClassScores, class_names: Any = None) -> Matrix:
-    names = class_labels(model, class_names)
-    names += [printable(label_text(label)) for label in scores.labels[len(names) :]]
-    kept = np.sort(np.argsort(-scores.support, kind="stable")[:MOST_CLASSES])
-    counts, support = scores.confusion[np.ix_(kept, kept)], scores.support[kept, None]
-    note = f"The {len(kept)} commonest of {len(names):,} classes" * (len(kept) < len(names))
-    return Matrix([names[at] for at in kept], counts, counts / np.where(support, support, 1), note)
 
 
 def headline(scores: Evaluation) -> str:
@@ -90,7 +65,7 @@ def _plot_matrix(matrix: Matrix, title: str, ax: Any) -> Axes:
     )
     fills = [[to_rgb(matrix.fill(row, column)) for column in range(size)] for row in range(size)]
     edges = np.arange(size + 1) - 0.5
-    axes.pcolormesh(edges, edges, np.array(fills), edgecolors="#e6e9ed", linewidth=0.5)
+    axes.pcolormesh(edges, edges, np.array(fills), edgecolors=TRACK, linewidth=0.5)
     axes.invert_yaxis()
     for (row, column), text in texts.items():
         axes.text(column, row, text, ha="center", va="center", color=INK, in_layout=False)

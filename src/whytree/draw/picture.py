@@ -30,7 +30,7 @@ def plot_tree(
     counts: bool = False,
     node_ids: bool = False,
     proportion: bool = False,
-    precision: int = 3,
+    precision: int | None = None,
     fontsize: float | None = None,
     ax: "Axes | Figure | None" = None,
 ) -> "Axes":
@@ -51,7 +51,7 @@ def plot_tree(
         counts: Show each node's count of every class, in the legend's order.
         node_ids: Show each node's number.
         proportion: Show sizes and counts as percentages.
-        precision: Significant digits of impurities; means get one more. Thresholds are exact.
+        precision: Decimals of impurities and means. Thresholds are always exact.
         fontsize: In points. By default 10, or up to 20 on axes with room to spare.
         ax: Axes, or an empty figure. By default pyplot's current axes if they are empty.
     """

@@ -1,10 +1,10 @@
 """Put a tree picture together: choose how much fits, then make, place and explain its cards."""
 
-from collections.abc import Mapping
 from typing import Any, Literal
 
 import numpy as np
 
+from whytree.data.frames import one_row
 from whytree.draw.captions import Captions, Style, require_whole
 from whytree.draw.cards import NO_CARD, Cards
 from whytree.draw.layout import lay_out
@@ -12,7 +12,7 @@ from whytree.draw.legend import flow, legend, note_rows
 from whytree.draw.palette import EDGE, INK, Palette
 from whytree.draw.shapes import Placed, Scene
 from whytree.errors import WhytreeError
-from whytree.tree import Array, Model, Tree
+from whytree.tree import Model, Tree
 from whytree.tree.naming import renamed
 from whytree.tree.wording import counted, printable
 
@@ -50,8 +50,7 @@ def tree_scene(
     cards = Cards(palette, captions, down, lit)
 
     cut = [node for node in ends if not tree.is_leaf[node]]
-    below = leaves_under(tree) if cut else tree.is_leaf
-    folded = {node: f"+ {below[node]:,} leaves" for node in cut}
+    folded = {node: f"+ {tree.leaves_below[node]:,} leaves" for node in cut}
     end_cards = dict(zip(ends, cards.ends(ends, folded), strict=True))
     nodes = [end_cards.get(node) or cards.split(node) for node in range(n_shown)]
     labels = [NO_CARD, *map(cards.label, range(1, n_shown))]
@@ -93,13 +92,6 @@ def shown_nodes(tree: Tree, max_depth: int | None, max_leaves: int) -> int:
     return n_shown
 
 
-def leaves_under(tree: Tree) -> Array:
-    leaves = tree.is_leaf.astype(np.int64)
-    for level in reversed(tree.levels[1:]):
-        np.add.at(leaves, tree.parent[level], leaves[level].copy())
-    return leaves
-
-
 def _cut_notes(tree: Tree, n_shown: int) -> list[str]:
     if n_shown == tree.node_count:
         return []
@@ -114,12 +106,7 @@ def _highlight(model: Model, row: Any, class_names: Any) -> tuple[set[int], list
     # Routing loads Numba, which a plain picture does without.
     from whytree.predict import answers_of, locate, probabilities_of
 
-    if getattr(row, "ndim", 0) == 1 and hasattr(row, "to_dict"):
-        row = row.to_dict()
-    is_table = not isinstance(row, Mapping) and len(np.shape(row)) == 2
-    located = locate(model, row if is_table else [row])
-    if len(located.node) != 1:
-        raise WhytreeError(f"row must be one row, but it holds {len(located.node):,}.")
+    located = locate(model, one_row(row))
     lit = {node for end in located.parts().node for node in model.tree.path(end)}
     captions = Captions(model, Palette(model, class_names).names, Style())
     if model.is_classifier:

@@ -1,0 +1,261 @@
+import subprocess
+import sys
+from dataclasses import replace
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from browser import chromium
+from matplotlib import pyplot
+from matplotlib.backends.backend_agg import RendererAgg
+from matplotlib.colors import to_rgb
+from random_trees import AWKWARD, STYLES, random_model, random_rows
+from tables import EXAMPLES
+
+import whytree
+from whytree import WhytreeError, export_svg, plot_tree
+from whytree.draw.palette import HUES, INK, OTHER, fill_of
+from whytree.draw.scene import tree_scene
+from whytree.draw.shapes import Words
+from whytree.predict import locate, predict
+from whytree.tree import Column
+
+pytestmark = pytest.mark.filterwarnings("ignore:Glyph")
+SVG = "{http://www.w3.org/2000/svg}"
+
+
+def texts(model, **options):
+    root = ElementTree.fromstring(export_svg(model, **options))
+    return [text.text for text in root.iter(f"{SVG}text")]
+
+
+def overlaps(boxes):
+    left, top, right, bottom = np.array(boxes).T
+    apart = (right[:, None] <= left) | (bottom[:, None] <= top)
+    return np.count_nonzero(np.triu(~(apart | apart.T), 1))
+
+
+def with_leaves(n_leaves, style, n_classes=3):
+    models = (random_model(n_leaves, style, n_classes, n) for n in range(n_leaves // 5, n_leaves))
+    return next(model for model in models if model.tree.n_leaves >= n_leaves)
+
+
+def drawn_text(figure):
+    """The box and size, in points, of every text as Matplotlib's renderer is asked to draw it."""
+    boxes, sizes = [], []
+
+    class Measuring(RendererAgg):
+        def draw_text(self, gc, x, y, text, font, angle, ismath=False, mtext=None):
+            width, height, descent = self.get_text_width_height_descent(text, font, ismath)
+            boxes.append((x, y + descent - height, x + width, y + descent))
+            sizes.append(font.get_size_in_points())
+
+    figure.draw(Measuring(*map(int, figure.bbox.size), figure.dpi))
+    return np.array(boxes), np.array(sizes)
+
+
+@pytest.fixture(scope="module")
+def weather():
+    table = whytree.read_table(EXAMPLES / "weather.csv").drop("Day")
+    return whytree.ID3Classifier().fit(table.drop("Play"), table["Play"])
+
+
+@pytest.mark.parametrize(
+    ("n_leaves", "style", "options"),
+    [
+        *((n, style, {}) for n in (5, 12) for style in STYLES),
+        (12, "cart", {"impurity": True, "counts": True, "node_ids": True}),
+        (60, "id3", {}),
+        (60, "chaid", {"direction": "down"}),
+        (200, "cart", {}),
+    ],
+)
+def test_measured_text_never_overlaps_or_shrinks(n_leaves, style, options):
+    model = with_leaves(n_leaves, style)
+    figure = plot_tree(model, **options).figure
+    boxes, sizes = drawn_text(figure)
+    assert len(boxes) > 3 * model.tree.node_count
+    assert overlaps(boxes) == 0
+    assert sizes.min() > 9.99
+    assert boxes.min() >= 0
+    assert np.all(boxes[:, 2:] <= figure.bbox.size)
+
+
+def test_svg_text_never_overlaps_in_a_browser():
+    measure = """texts => texts.map(text => {
+        const box = text.getBoundingClientRect();
+        return [box.left, box.top, box.right, box.bottom];
+    })"""
+    with chromium() as browser:
+        page = browser.new_page()
+        for n_leaves, style in zip((5, 12, 60, 200), STYLES, strict=True):
+            page.set_content(export_svg(with_leaves(n_leaves, style)))
+            boxes = page.locator("text").evaluate_all(measure)
+            assert len(boxes) > 3 * n_leaves
+            assert overlaps(boxes) == 0
+
+
+@pytest.mark.parametrize("direction", ["down", "right"])
+@pytest.mark.parametrize("style", STYLES)
+def test_cards_keep_apart_and_leaves_line_up(style, direction):
+    for seed in range(8):
+        model = random_model(seed, style, n_classes=seed % 4)
+        scene = tree_scene(model, direction=direction)
+        assert overlaps([(x, y, x + c.width, y + c.height) for x, y, c in scene.cards]) == 0
+        nodes = scene.cards[model.tree.node_count - 1 : -1]
+        leaves = [nodes[leaf] for leaf in np.flatnonzero(model.tree.is_leaf)]
+        assert len({(at.y if direction == "down" else at.x, *at.card[:2]) for at in leaves}) == 1
+
+
+def test_small_axes_grow_and_large_ones_are_filled():
+    model = with_leaves(12, "cart")
+    figure, (ax, _) = pyplot.subplots(1, 2, figsize=(3, 2))
+    assert plot_tree(model, ax=ax) is ax
+    assert drawn_text(figure)[1].min() > 9.99
+    figure = pyplot.figure(figsize=(20, 10))
+    assert plot_tree(random_model(0, n_splits=1)).figure is figure
+    assert figure.get_size_inches().tolist() == [20, 10]
+    assert drawn_text(figure)[1] == pytest.approx(20)
+
+
+def test_a_second_tree_gets_its_own_figure_and_its_font_size(weather):
+    first, second = plot_tree(weather), plot_tree(weather, fontsize=14)
+    assert first.figure is not second.figure
+    assert drawn_text(second.figure)[1] == pytest.approx(14)
+
+
+def test_every_branch_and_number_is_named(weather):
+    shown = set(texts(weather, impurity=True, counts=True, node_ids=True))
+    assert {"Weather", "Sunny", "Cloudy", "Rainy", "10 rows", "50% Yes", "node 0"} <= shown
+    assert {"entropy 1", "entropy 0.918", "entropy 0.811", "counts 5 / 5", "counts 2 / 1"} <= shown
+
+
+def test_scikit_learns_arguments(weather):
+    names = {"feature_names": list("abcd"), "class_names": ["Died", "Survived"]}
+    plot_tree(weather, **names, filled=True, rounded=True)
+    shown = texts(weather, **names, label="root", proportion=True, impurity=True, precision=1)
+    assert {"a", "Died", "Survived", "100% of rows", "30%", "entropy 1.0", "0.9"} <= set(shown)
+    assert "play" in texts(weather, class_names={"Yes": "play"})
+    assert fill_of(HUES[0], 1) in export_svg(weather)
+    assert fill_of(HUES[0], 1) not in export_svg(weather, filled=False)
+
+
+@pytest.mark.parametrize(
+    "options",
+    [
+        {"class_names": ["one"]},
+        {"feature_names": ["one"]},
+        {"class_names": {"Maybe": "x"}},
+        {"max_depth": -1},
+        {"max_leaves": 1},
+        {"direction": "up"},
+        {"label": "some"},
+        {"fontsize": 0},
+        {"precision": 1.5},
+    ],
+)
+def test_a_bad_argument_is_named(weather, options):
+    for draw in (plot_tree, export_svg):
+        with pytest.raises(WhytreeError, match=next(iter(options))):
+            draw(weather, **options)
+
+
+def test_wider_edges_carry_more_rows():
+    model = random_model(3)
+    widths = [edge.width for edge in tree_scene(model).edges]
+    assert np.corrcoef(widths, model.tree.weight[1:])[0, 1] == pytest.approx(1)
+
+
+def test_the_marked_branch_is_the_one_a_gap_takes():
+    for labels in ([0, 0, 0, 1], [0, 1, 1, 1]):
+        fitted = whytree.DecisionTreeClassifier().fit([[1], [2], [3], [4]], labels)
+        marked = [len(at.card.shapes) == 3 for at in tree_scene(fitted.model_).cards[:2]]
+        assert marked == [fitted.apply([[np.nan]])[0] == node for node in (1, 2)]
+    assert any("every branch" in text for text in texts(random_model(0, "c45")))
+    assert any("stop" in text for text in texts(random_model(0, "id3")))
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_the_highlighted_path_is_the_predicted_one(style):
+    model = random_model(5, style)
+    rows = random_rows(model, 1, 12)
+    for at, answer in enumerate(predict(model, rows)):
+        scene = tree_scene(model, row=rows.row(at, named=True))
+        ends = locate(model, rows[at]).parts().node
+        nodes = scene.cards[model.tree.node_count - 1 : -1]
+        dark = {node for node, placed in enumerate(nodes) if placed.card.shapes[0].stroke == INK}
+        assert dark == {node for end in ends for node in model.tree.path(end)}
+        assert sum(edge.colour == INK for edge in scene.edges) == len(dark) - 1
+        assert scene.cards[-1].card.shapes[-1].text.endswith(f"{answer}.")
+
+
+def test_a_large_tree_is_cut_and_says_so():
+    model = random_model(0, n_splits=3000)
+    shown = texts(model)
+    assert "The whole tree has 3,001 leaves." in shown[-1]
+    folded = [int(text.split()[1]) for text in shown if text.startswith("+ ")]
+    depth = int(shown[-1].split()[3])
+    above = np.count_nonzero(model.tree.is_leaf & (model.tree.depth <= depth))
+    assert sum(folded) + above == 3001
+    assert 100 < len(folded) + above <= 250
+    assert texts(model, max_depth=2)[-1].startswith("Cut at depth 2 of")
+
+
+def test_very_deep_and_very_wide_trees():
+    deep = whytree.DecisionTreeClassifier().fit(np.arange(6000)[:, None], np.arange(6000) % 2)
+    assert texts(deep)[-1].startswith("Cut at depth 40 of 5,999.")
+    wide = whytree.ID3Classifier().fit([[f"c{n}"] for n in range(900)], np.arange(900) % 2)
+    assert "Cut to the first 250 of 900 branches." in " ".join(texts(wide))
+
+
+@pytest.mark.parametrize("n_classes", [0, 1, 2, 200])
+@pytest.mark.parametrize("n_splits", [0, 9])
+def test_any_number_of_classes_and_a_single_leaf(n_classes, n_splits):
+    model = random_model(1, n_classes=n_classes, n_splits=n_splits)
+    assert overlaps(drawn_text(plot_tree(model, counts=True).figure)[0]) == 0
+    assert ("192 other classes" in texts(model)) == (n_classes == 200)
+
+
+def test_users_text_stays_text():
+    for word in AWKWARD:
+        X = {word: [word, "zz"]}
+        shown = texts(whytree.ID3Classifier().fit(X, [word, "zz"]))
+        spelt = word.replace("\n", "\\n").replace("\x1b", "\\x1b")
+        assert sum(spelt in text for text in shown) >= 4
+    unbalanced = whytree.ID3Classifier().fit({r"$\oops{$": ["a", "b"]}, ["$^$", "y"])
+    plot_tree(unbalanced).figure.canvas.draw()
+
+
+def test_long_lists_and_names_stay_small():
+    column = Column("n" * 5000, "category", tuple(f"category number {n}" for n in range(3000)))
+    model = random_model(2, n_splits=3, columns=[column])
+    model = replace(model, schema=replace(model.schema, classes=np.array(["x" * 999, "y", "z"])))
+    scene = tree_scene(model)
+    assert max(scene.width, scene.height) < 1100
+    words = [s.text for at in scene.cards for s in at.card.shapes if isinstance(s, Words)]
+    assert any(text.endswith("more") for text in words)
+
+
+def test_text_is_readable_on_every_fill():
+    def luminance(colour):
+        rgb = np.array(to_rgb(colour))
+        linear = np.where(rgb <= 0.04045, rgb / 12.92, ((rgb + 0.055) / 1.055) ** 2.4)
+        return linear @ [0.2126, 0.7152, 0.0722] + 0.05
+
+    for hue in (*HUES, OTHER):
+        assert luminance(fill_of(hue, 1)) / luminance(INK) >= 4.5
+        assert (
+            luminance(fill_of(hue, 1)) < luminance(fill_of(hue, 0.5)) < luminance(fill_of(hue, 0))
+        )
+
+
+def test_a_notebook_shows_the_picture(weather):
+    assert weather._repr_mimebundle_()["image/svg+xml"] == export_svg(weather)
+
+
+def test_svg_loads_neither_numba_nor_figures():
+    script = (
+        "import sys, whytree.draw.picture;"
+        "assert not {'numba', 'matplotlib.figure', 'sklearn'} & set(sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", script], check=True)
