@@ -126,13 +126,19 @@ def encode_column(column: Column, series: Series) -> Array:
     if isinstance(series, Moments):
         return _encode_moments(column, series.values)
     if isinstance(series, Numbers) and not column.is_categorical:
-        return _encode_numbers(column, series)
+        return _unmarked(column, _encode_numbers(column, series))
     series = coded(series)
     if column.is_categorical:
         held = np.array([*map(column.code_of, _labels(series.distinct)), np.nan], np.float32)
     else:
         held = np.array([*(_parsed(column, value) for value in series.distinct), np.nan])
-    return held[series.codes]
+    return _unmarked(column, held)[series.codes]
+
+
+def _unmarked(column: Column, values: Array) -> Array:
+    if not column.marked_numbers:
+        return values
+    return np.where(np.isin(values, column.marked_numbers), np.nan, values)
 
 
 def _encode_numbers(column: Column, series: Numbers) -> Array:

@@ -63,12 +63,15 @@ class Model:
         """The observed share of each class at each node."""
         return self.tree.outcome / self.tree.outcome.sum(axis=1, keepdims=True)
 
+    def merits(self, probabilities: Array) -> tuple[Array, float]:
+        """How good an answer each class is for each row, and how close two must be to tie."""
+        if self.costs is None:
+            return probabilities, TIE
+        return -probabilities @ self.costs, TIE * float(self.costs.max())
+
     def decide(self, probabilities: Array) -> Array:
         """For each row, the position of the likeliest or cheapest class; the first of any tie."""
-        if self.costs is None:
-            merit, slack = probabilities, TIE
-        else:
-            merit, slack = -probabilities @ self.costs, TIE * self.costs.max()
+        merit, slack = self.merits(probabilities)
         return np.argmax(merit >= merit.max(axis=1, keepdims=True) - slack, axis=1)
 
     @cached_property

@@ -5,6 +5,7 @@ microseconds since 1970, a category as its position in `Column.categories`. NaN 
 and `UNSEEN_CODE` a category that training never met.
 """
 
+import math
 from contextlib import suppress
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
@@ -60,6 +61,13 @@ class Column:
         if not isinstance(value, str):
             return self._codes_by_meaning.get(value, UNSEEN_CODE)
         return UNSEEN_CODE if trained_on_text else self._codes.get(_meaning(value), UNSEEN_CODE)
+
+    @cached_property
+    def marked_numbers(self) -> tuple[float, ...]:
+        """The markers of a number column, such as -999, that mean a gap however they are typed."""
+        markers = self.missing_markers if self.kind == "number" else ()
+        numbers = {float(value) for value in map(_meaning, markers) if type(value) in (int, float)}
+        return tuple(sorted(filter(math.isfinite, numbers)))
 
     @cached_property
     def _codes(self) -> dict[Label, int]:
@@ -118,4 +126,5 @@ class Schema:
 
     @cached_property
     def all_numbers(self) -> bool:
-        return all(column.kind == "number" for column in self.columns)
+        """Whether a matrix of numbers can be read as it is."""
+        return all(column.kind == "number" and not column.marked_numbers for column in self.columns)
