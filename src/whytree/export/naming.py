@@ -1,0 +1,56 @@
+"""The labels, names and raw values that exported code uses."""
+
+from collections.abc import Iterable
+from itertools import count
+from typing import Any
+
+from whytree.errors import WhytreeError
+from whytree.tree import Column, Label, Model, as_model
+from whytree.tree.naming import class_texts, renamed
+
+
+def exported(fitted: Any, feature_names: Iterable[Any] | None) -> Model:
+    """The model under names that code can tell apart."""
+    model = renamed(as_model(fitted), feature_names)
+    if len(set(model.schema.names)) < len(model.schema.names):
+        raise WhytreeError("feature_names has a name twice. Give each column its own.")
+    return model
+
+
+def class_labels(model: Model, class_names: Any) -> list[Label]:
+    """What the code returns for each class: its label in the type given, or else its name."""
+    texts = class_texts(model, class_names)
+    if not texts or not (class_names is None or isinstance(class_names, bool)):
+        return list(texts)
+    labels = (getattr(label, "item", lambda own=label: own)() for label in model.classes.tolist())
+    return [
+        label if isinstance(label, int | float) else text
+        for label, text in zip(labels, texts, strict=True)
+    ]
+
+
+def node_answers(model: Model, labels: list[Label]) -> list[Label]:
+    if not model.is_classifier:
+        return model.answers.tolist()
+    return [labels[position] for position in model.decisions.tolist()]
+
+
+def raw_codes(column: Column) -> dict[str, float]:
+    """The code of each other spelling of a category, and NaN for each marker of a gap."""
+    raws = (*column.spellings, *column.missing_markers)
+    own = set(column.categories) - set(column.spellings)
+    return {raw: column.code_of(raw) for raw in raws if raw not in own}
+
+
+def category_type(column: Column) -> type:
+    """`str`, `bool`, or `float` for any numbers."""
+    kind = type(column.categories[0]) if column.categories else str
+    return float if kind is int else kind
+
+
+def fresh_name(wanted: str, taken: set[str]) -> str:
+    """`wanted`, or else `wanted_2` and so on. `taken` holds names in lower case, and gains it."""
+    numbered = (f"{wanted}_{number}" if number > 1 else wanted for number in count(1))
+    name = next(name for name in numbered if name.lower() not in taken)
+    taken.add(name.lower())
+    return name

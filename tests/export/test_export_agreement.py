@@ -1,0 +1,173 @@
+"""Every export gives `predict`'s answer, on every row."""
+
+import math
+import sys
+from dataclasses import replace
+from datetime import UTC, date, datetime, timedelta
+
+import numpy as np
+import polars as pl
+import pytest
+from agreement import balanced, chain, check_onnx, check_python, check_sql, threshold_model
+from engines import connected
+from random_trees import AWKWARD, COLUMNS, STYLES, random_model, random_rows
+
+from whytree.tree import SPREAD, STOP, Column
+
+
+@pytest.fixture(scope="module", params=["duckdb", "sqlite", "postgres", "python", "onnx"])
+def check(request):
+    """Compares one export with `predict`. ONNX is let off the models that it refuses."""
+    if request.param == "python":
+        yield check_python
+    elif request.param == "onnx":
+        yield lambda model, *tables: model.tree.spreads or check_onnx(model, *tables)
+    else:
+        with connected(request.param) as engine:
+            yield lambda *arguments: check_sql(engine, *arguments)
+
+
+def beside(values):
+    return [
+        near
+        for v in values
+        for near in (math.nextafter(v, -math.inf), v, math.nextafter(v, math.inf))
+    ]
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_random_classifiers(check, style):
+    for seed in range(6):
+        model = random_model(seed, style, n_classes=2 + seed % 4, n_splits=4 + 3 * seed)
+        check(model, random_rows(model, seed))
+
+
+@pytest.mark.parametrize("style", ["cart", "chaid"])
+def test_random_regressors(check, style):
+    model = random_model(1, style, n_classes=0, n_splits=40)
+    check(model, random_rows(model, 1))
+
+
+@pytest.mark.parametrize("n_classes", [2, 3, 5])
+@pytest.mark.parametrize("style", ["cart", "c45"])
+def test_costs(check, style, n_classes):
+    costs = np.random.default_rng(0).integers(1, 4, (n_classes, n_classes)) * (
+        1 - np.eye(n_classes)
+    )
+    model = replace(random_model(3, style, n_classes, n_splits=8), costs=costs)
+    check(model, random_rows(model, 3))
+
+
+@pytest.mark.parametrize("classes", [(1, 2, 3), (False, True), (0.5, 1.9), ("only",), AWKWARD])
+@pytest.mark.parametrize("missing", [0, SPREAD])
+def test_labels_keep_their_type(check, classes, missing):
+    check(balanced(5, classes=classes, missing=missing), pl.DataFrame({"x": [*range(32), None]}))
+
+
+@pytest.mark.parametrize("missing", [0, 1, STOP, SPREAD])
+def test_values_on_and_beside_hard_thresholds(check, missing):
+    rng = np.random.default_rng(0)
+    largest = sys.float_info.max
+    cuts = [-math.inf, -largest, -1e-7, 0.0, 5e-324, 0.0015, 1.9, 16777216.5, 2.0**70, 1.7e308]
+    cuts += (rng.normal(size=40) * 10.0 ** rng.integers(-300, 300, 40)).tolist()
+    # SQLite 3.40 reads the first two of these as a neighbouring double.
+    cuts += [0.002877, 0.011227, *rng.uniform(0, 100, 40).round(6).tolist()]
+    rows = pl.DataFrame({"x": [*beside(cuts), math.inf, math.nan, None]})
+    check(chain(sorted(cuts), missing=missing), rows)
+
+
+def test_float32_columns_are_widened_not_thresholds_narrowed(check):
+    cuts = [0.1, 0.3, 1.9, 16777216.5]
+    check(chain(cuts), pl.DataFrame({"x": [*cuts, 16777218.0]}, {"x": pl.Float32}))
+
+
+def test_whole_numbers_beyond_a_double(check):
+    check(chain([2.0**53, 2.0**60]), pl.DataFrame({"x": [2**53 + 1, 2**53 + 2, 2**60 + 1]}))
+
+
+def test_category_codes_beyond_a_double(check):
+    column = Column("id", "category", (2**53, 2**53 + 1, 2**60 + 1), missing_markers=("?",))
+    model = random_model(2, "id3", columns=[column], n_splits=3)
+    check(model, pl.DataFrame({"id": [*column.categories, 2**60, None]}))
+
+
+@pytest.mark.parametrize("lead", [0, 0.5e-10, 2e-10])
+@pytest.mark.parametrize("others", [(), ("c", "d")])
+def test_spread_ties_go_to_the_first_class(check, lead, others):
+    counts = np.pad([[0.1 + 0.2, 0.2], [0.2, 0.3 + lead]], [(0, 0), (0, len(others))])
+    model = chain([1.0], missing=SPREAD, classes=("a", "b", *others), counts=counts)
+    check(model, pl.DataFrame({"x": [None, 0.0, 2.0]}))
+
+
+@pytest.mark.parametrize("missing", [1, SPREAD])
+def test_a_tree_6000_levels_deep(check, missing):
+    model = chain(np.arange(6000.0).tolist(), missing=missing)
+    check(model, pl.DataFrame({"x": [-1.0, 0, 0.5, 2999, 3000.5, 5999, 7000, None]}))
+
+
+def test_a_bushy_tree_deeper_than_any_nesting_limit(check):
+    check(balanced(10, missing=1), pl.DataFrame({"x": [*range(1024), None]}))
+
+
+@pytest.mark.parametrize("n_classes", [0, 2])
+def test_one_leaf(check, n_classes):
+    model = random_model(0, n_classes=n_classes, n_splits=0)
+    check(model, random_rows(model, 0, 5))
+
+
+@pytest.mark.parametrize("style", ["cart", "c45"])
+def test_awkward_column_names(check, style):
+    names = [*AWKWARD, "a`b", "a]b", "*/", "row", "class", "1st", "ﬁ", "fi", "leaf", "prediction"]
+    columns = [replace(COLUMNS[2 * (at % 2)], name=name) for at, name in enumerate(names)]
+    model = random_model(0, style, n_classes=2, n_splits=80, columns=columns)
+    assert len(model.tree.used_features) > 20
+    check(model, random_rows(model, 0, 100))
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_categories_that_differ_by_case_or_padding(check, style):
+    words = sorted(["a", "A", "a ", " a", "á", "a|", "${x}", "\\", "'", "\\\n", "😀", "😁", "1"])
+    model = random_model(4, style, columns=[Column("word", "category", tuple(words))])
+    check(model, pl.DataFrame({"word": [*words, "a  ", "Á", None]}))
+
+
+def test_a_date_column_floors_date_times(check):
+    model = chain([-1.0, 19000.0], column=Column("x", "date"))
+    days = [datetime(1970, 1, 1), datetime(2022, 1, 8), datetime(2022, 1, 9)]
+    steps = [timedelta(microseconds=step) for step in (-1, 0, 1)]
+    check(model, pl.DataFrame({"x": [day + step for day in days for step in steps]}))
+
+
+def test_date_times_with_a_zone(check):
+    model = chain([1.7e15 - 1, 1.7e15, 1.7e15 + 999_999], column=Column("x", "datetime", utc=True))
+    start = datetime.fromtimestamp(1.7e9, UTC)
+    moments = [start + timedelta(microseconds=step) for step in (-1, 0, 1, 999_999, 10**6)]
+    check(model, pl.DataFrame({"x": moments}).select(pl.all().dt.convert_time_zone("Asia/Tokyo")))
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_markers_in_columns_loaded_as_text(check, style):
+    raw = {
+        "amount": ["-999", "-999.0", "?", " ? ", "", "-20.5", "3", "1e1", None],
+        "day": ["?", "", "2021-01-01", "2023-06-30", None, "2022-01-08", "?", "", "2020-02-29"],
+        "code": ["1", "2", "3.0", "10", "77", "?", None, "1", "2"],
+        "member": ["true", "False", "TRUE", "1", "0", "?", None, "false", "True"],
+    }
+    markers = {"amount": ("", "-999", "?"), "day": ("", "?")}
+    columns = [
+        replace(column, missing_markers=markers.get(column.name, ("?",)))
+        for column in COLUMNS
+        if column.name in raw
+    ]
+    rng = np.random.default_rng(0)
+    frame = pl.DataFrame(
+        {name: [texts[at] for at in rng.integers(9, size=200)] for name, texts in raw.items()}
+    )
+    check(random_model(5, style, n_splits=15, columns=columns), frame)
+
+
+def test_markers_in_columns_loaded_with_their_types(check):
+    model = chain([-5.0, 1.9], column=Column("x", missing_markers=("-999", "?")), missing=1)
+    check(model, pl.DataFrame({"x": [-999, -998, 1.9, 2, None]}, strict=False))
+    model = threshold_model([19000.0, None, None], Column("x", "date", missing_markers=("?",)))
+    check(model, pl.DataFrame({"x": [date(2022, 1, 8), date(2022, 1, 9), None]}))
