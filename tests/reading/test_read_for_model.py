@@ -1,12 +1,14 @@
 """A model's columns type the files that it predicts."""
 
 from datetime import date, datetime
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
 
-from whytree import WhytreeError
+from whytree import WhytreeError, read_table
 from whytree.data.reading import ReadOptions, read
+from whytree.tree.model import Model
 from whytree.tree.schema import Column, Schema
 
 
@@ -114,3 +116,10 @@ def test_a_given_type_overrides_the_habit_of_training(saved):
     schema = Schema((Column("x", "date", date_format="dmy"),))
     table = read(saved("x\n01/02/2024\n"), ReadOptions(types={"x": "month-first"}), schema=schema)
     assert table.frame["x"][0] == date(2024, 1, 2)
+
+
+def test_a_taught_model_reads_files_as_its_training_file(saved):
+    table = read(saved("x,y\n31/01/2024,1\n01/02/2024,2\n"))
+    estimator = SimpleNamespace(model_=Model(None, Schema((Column("x", "date"),))))
+    assert table.teach(estimator) is estimator.model_
+    assert read_table(saved("X,z\n03/04/2024,?\n"), model=estimator).rows() == [(date(2024, 4, 3),)]

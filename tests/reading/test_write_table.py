@@ -27,7 +27,8 @@ def test_csv_neutralises_formulas_and_counts_them(tmp_path):
 
 
 def test_excel_stores_formulas_as_text(tmp_path):
-    assert write_table(TEXTS, path := tmp_path / "out.xlsx") == []
+    path = tmp_path / "out.xlsx"
+    assert write_table(TEXTS, path) == []
     found = [(cell.value, cell.data_type, cell.hyperlink) for (cell,) in excel_rows(path)]
     assert found == [(text, "s", None) for text in ["=name", *FORMULAS, *HARMLESS]]
 

@@ -49,10 +49,13 @@ class Cells:
         return self.raw.name
 
     @cached_property
+    def texts(self) -> pl.Series:
+        return self.raw.unique(maintain_order=True).drop_nulls()
+
+    @cached_property
     def distinct(self) -> pl.DataFrame:
         """Each `raw` text, and that `text` without its padding."""
-        raw = self.raw.unique(maintain_order=True).drop_nulls()
-        return pl.DataFrame({"raw": raw, "text": raw.str.strip_chars(PADDING)})
+        return pl.DataFrame({"raw": self.texts, "text": self.texts.str.strip_chars(PADDING)})
 
     @cached_property
     def is_marker(self) -> pl.Series:
@@ -108,4 +111,4 @@ class Cells:
         is_measured = len(read) > 10 or (len(read) > 2 and read["text"].str.contains(r"\W").any())
         if is_measured:
             return len(unread) <= max(1, min(3, len(read) // 3)) or bad * 9 <= good
-        return bad * 19 <= good or (bad == 1 and good >= 4) or (len(unread) == 1 and len(read) > 5)
+        return bad * 19 <= good or (bad == 1 and good >= 3) or (len(unread) == 1 and len(read) > 5)

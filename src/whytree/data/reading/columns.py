@@ -39,7 +39,11 @@ class ColumnReader:
 
     def _as_stored(self, values: pl.Series, spec: Spec) -> Typed | None:
         """A column that already has a type, unless another is asked for."""
-        dtype, habits = values.dtype, Column(values.name)
+        marker = self.grid.parsed_markers.get(values.name)
+        dtype, habits = (
+            values.dtype,
+            Column(values.name, missing_markers=(marker,) if marker else ()),
+        )
         if dtype.is_numeric() and spec.kind in ("auto", "number"):
             if dtype.is_integer():
                 return Typed(values, habits)
@@ -64,9 +68,9 @@ class ColumnReader:
             return Typed(raw, Column(raw.name))
         if spec.kind == "boolean":
             return text.read_booleans(cells)
-        typed = None
+        typed = text.read_tidy(cells) if spec.kind in ("auto", "text") else None
         if spec.kind in ("auto", "number"):
-            typed = numbers.read_plain(cells)
+            typed = typed or numbers.read_plain(cells)
         if spec.kind in ("auto", *_DATE_KINDS):
             typed = typed or dates.read_iso(cells)
         if typed or spec.kind == "text":
@@ -89,7 +93,7 @@ class ColumnReader:
         is_number = (
             cells.figures["text"].cast(pl.Float64, strict=False).is_finite().fill_null(False)
         )
-        if len(is_number) > is_number.sum() > len(is_number) / 2:
+        if len(is_number) > is_number.sum() >= len(is_number) / 2:
             word = quoted(cells.figures["text"].filter(~is_number)[0])
             typed.notes.append(
                 f"Read {quoted(cells.name)} as text: it has {word} among its numbers."

@@ -6,7 +6,6 @@ goes through Python's `csv`, which reads it as a spreadsheet would or says which
 
 import csv
 import io
-import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
@@ -16,8 +15,8 @@ import polars as pl
 
 from whytree.data.reading.grid import HEAD_ROWS, Grid, Header, filled, row_numbers
 from whytree.data.reading.layout import Row, find_header
-from whytree.data.reading.numbers import plain_type
 from whytree.data.reading.options import ReadOptions, option, quoted
+from whytree.data.reading.regular import Body, plain_columns, split_regular
 from whytree.errors import WhytreeError
 from whytree.tree.wording import counted
 
@@ -75,13 +74,15 @@ def read_delimited(
     named, width = len(header.written), _row_length(header, body)
     header = Header((header.written + [""] * width)[:width], header.row)
     lines_above = sum(1 + "".join(row).count("\n") for row in head[: header.row])
-    plain = _plain_columns(header, body, as_text(header))
-    cells = _split_regular(text, header.names, lines_above, plain)
+    plain = plain_columns(header.names, body, {*as_text(header), *header.names[named:]})
+    cells = split_regular(Body(data, text.delimiter, lines_above, header.names), plain)
     if cells is None or any(cells[name].str.contains(r"\S").any() for name in header.names[named:]):
         cells = _split_irregular(text, header, named, options.skip_rows)
     spelt = {sign: word for word, sign in DELIMITERS.items()}.get(text.delimiter)
     form = f"{spelt or quoted(text.delimiter)}-separated"
-    return Grid(where, header, cells, row_numbers(header.row + 1, len(cells)), form, text.delimiter)
+    markers = {name: plain[name].marker for name in plain if cells[name].dtype != pl.String}
+    rows = row_numbers(header.row + 1, len(cells))
+    return Grid(where, header, cells, rows, form, text.delimiter, parsed_markers=markers)
 
 
 def _delimiter(data: bytes, given: str | None) -> str:
@@ -92,10 +93,17 @@ def _delimiter(data: bytes, given: str | None) -> str:
         return delimiter
     lines = data[:_SAMPLE_BYTES].decode(errors="ignore").split("\n")
     is_cut = len(data) > _SAMPLE_BYTES and len(lines) > 1
-    sample = "\n".join(lines[: min(HEAD_ROWS, len(lines) - is_cut)])
+    sample = "\n".join(lines[: min(HEAD_ROWS, len(lines) - is_cut)]).replace("\0", "")
     candidates = [sign for sign in ",;\t|" if sign in sample]
     if candidates in ([], [","]):
         return ","  # Nothing to choose between, which saves loading CleverCSV.
+    # Decimal commas can look as regular as the separator, but a sign that every row and the header
+    # hold equally often is no accident.
+    counts = {
+        sign: {line.count(sign) for line in sample.split("\n") if line.strip()} for sign in ";\t"
+    }
+    if steady := [sign for sign in candidates if len(counts.get(sign, ())) == 1]:
+        candidates = steady
     import clevercsv
 
     dialect = clevercsv.Detector().detect(sample, delimiters=candidates)
@@ -108,82 +116,6 @@ def _row_length(header: Header, body: list[Row]) -> int:
     usual = Counter(map(len, body)).most_common(1)[0][0] if body else named
     spare = [header.written[usual:], *(row[named:] for row in body if len(row) == usual)]
     return named if any(map(filled, spare)) else usual
-
-
-def _plain_columns(
-    header: Header, body: list[Row], as_text: Collection[str]
-) -> dict[str, type[pl.DataType]]:
-    """The columns that start as plain numbers, which are quicker and smaller parsed as such."""
-    columns = zip(*(row for row in body if len(row) == len(header.written)), strict=True)
-    return {
-        name: dtype
-        for name, written, cells in zip(header.names, header.written, columns, strict=False)
-        if (written or not header.row) and name not in as_text and (dtype := plain_type(cells))
-    }
-
-
-def _split_regular(
-    text: _Text, names: list[str], lines_above: int, plain: dict[str, type[pl.DataType]]
-) -> pl.DataFrame | None:
-    """The cells below the header, or None unless every row is well quoted and of full length."""
-    has_quotes = b'"' in text.data
-    if b"\r" in text.data and re.search(rb"\r[^\n]", text.data):
-        return None
-    if has_quotes and not _is_regular(text, len(names), lines_above):
-        return None
-    cells = _split(text, names, lines_above, plain)
-    if plain and (cells is None or any(cells[name].is_nan().any() for name in plain)):
-        cells = _split(text, names, lines_above, {})
-    if cells is None or has_quotes or not cells[names[-1]].has_nulls():
-        return cells
-    return cells if _is_regular(text, len(names), lines_above) else None
-
-
-def _split(
-    text: _Text, names: list[str], lines_above: int, plain: dict[str, type[pl.DataType]]
-) -> pl.DataFrame | None:
-    # Whole numbers pass through text, so that a late code such as 007 fails the cast.
-    whole = [
-        pl.when(pl.col(name).str.starts_with("0") & (pl.col(name) != "0"))
-        .then(pl.lit("code"))
-        .otherwise(pl.col(name))
-        .cast(pl.Int64)
-        .alias(name)
-        for name in (str(at) for at, name in enumerate(names) if plain.get(name) is pl.Int64)
-    ]
-    schema = {
-        str(at): pl.Float64 if plain.get(name) is pl.Float64 else pl.String
-        for at, name in enumerate(names)
-    }
-    scan = pl.scan_csv(
-        text.data, has_header=False, separator=text.delimiter, skip_lines=lines_above, schema=schema
-    )
-    try:
-        cells = scan.with_columns(whole).collect(engine="streaming")
-    except pl.exceptions.PolarsError:
-        return None
-    cells.columns = names
-    return cells
-
-
-def _is_regular(text: _Text, width: int, lines_above: int) -> bool:
-    sign, line = rf"\x{ord(text.delimiter):02x}", pl.col("line")
-    cell = rf'(?:"(?:[^"]|"")*"|[^"{sign}]*)'
-    if width <= 100:
-        fits = line.str.contains(rf"^(?:{cell}(?:{sign}{cell}){{{width - 1}}})?$")
-    else:  # A counted repeat would outgrow the regular expression engine.
-        signs = line.str.replace_all('"[^"]*"', "").str.count_matches(text.delimiter, literal=True)
-        fits = line.str.contains(rf"^{cell}(?:{sign}{cell})*$") & (
-            (signs == width - 1) | (line == "")
-        )
-    misfits = (
-        pl.scan_lines(text.data, name="line").slice(lines_above).with_row_index().filter(~fits)
-    )
-    # What is left is regular only if it joins up into rows whose cells hold line breaks.
-    is_odd = line.str.count_matches('"', literal=True) % 2
-    row = ((is_odd.cum_sum() - is_odd) % 2 == 0).cum_sum()
-    joined = misfits.collect(engine="streaming").group_by(row=row).agg(line.str.join("\n"))
-    return bool(joined.select(fits.all()).item())
 
 
 def _split_irregular(

@@ -15,9 +15,11 @@ _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be",
 
 def as_utf8(source: Source, encoding: str | None) -> tuple[bytes, list[str]]:
     """The text as UTF-8 without a byte-order mark, and a note where the encoding was a guess."""
+    data, notes = source.data, list[str]()
+    if not encoding and data.isascii() and b"\0" not in data:
+        return data, notes  # The same in every candidate, and asking would double the time taken.
     import chardet
 
-    data, notes = source.data, []
     name = (
         encoding
         or chardet.detect(

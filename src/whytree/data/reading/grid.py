@@ -7,7 +7,7 @@ from itertools import chain, count
 
 import polars as pl
 
-from whytree.data.reading.options import ReadOptions, option
+from whytree.data.reading.options import ReadOptions, option, quoted
 from whytree.errors import WhytreeError
 from whytree.tree.wording import counted
 
@@ -38,6 +38,13 @@ class Header:
         return list(names)
 
     def renamed(self, where: str, options: ReadOptions) -> "Header":
+        """With any names that the user gave."""
+        for name in options.names or self.written:
+            if name.startswith("^") and name.endswith("$"):
+                raise WhytreeError(
+                    f"{where}: Polars would take the column name {quoted(name)} as a pattern. "
+                    "Rename it, or name every column with --names."
+                )
         if not options.names:
             return self
         extra = self.written[len(options.names) :]
@@ -64,6 +71,8 @@ class Grid:
     laid_out: bool = True
     """A person may have arranged it, with empty rows and totals; not so Parquet or JSON."""
     notes: list[str] = field(default_factory=list)
+    parsed_markers: dict[str, str] = field(default_factory=dict)
+    """The missing marker in each column that is already parsed as plain numbers."""
 
 
 def row_numbers(first: int, rows: int) -> pl.Series:

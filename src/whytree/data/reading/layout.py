@@ -36,6 +36,8 @@ def find_header(where: str, head: list[Row], options: ReadOptions) -> Header:
             f"{listed((quoted(cell) for cell in rows[number]), 4)}, like the rows below it. Add a "
             f"row of names or use {option('header', 0)}, with --names to name the columns. If "
             f"these are the names, use {option('header', number)}."
+            + " If the rows are split in the wrong places, use --delimiter."
+            * (number > 1)
         )
     return Header([cell.strip() for cell in rows[number]], number).renamed(where, options)
 

@@ -1,7 +1,8 @@
 """Read numbers: either decimal mark, thousands, currency, units and accountants' negatives."""
 
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection
+from dataclasses import replace
 
 import polars as pl
 
@@ -26,7 +27,7 @@ _DECIMAL = re.compile(r"(-?[0-9]+(\.[0-9]+)?([eE][-+]?[0-9]+)?)?")
 _EITHER_MARK = r"^[-+]?[1-9][0-9]{0,2}[.,][0-9]{3}$"
 
 
-def plain_type(cells: Sequence[str]) -> type[pl.DataType] | None:
+def plain_type(cells: Collection[str]) -> type[pl.DataType] | None:
     """The type of a few cells, if they are numbers that can be read in only one way."""
     if all(map(_WHOLE.fullmatch, cells)):
         return pl.Int64 if any(cells) else None
@@ -79,23 +80,25 @@ def _proven(parts: pl.DataFrame) -> set[str]:
 
 
 def read_plain(cells: Cells) -> Typed | None:
-    """The quick way, for a column of ordinary numbers with or without missing markers."""
-    raw, mark = cells.raw, cells.spec.decimal_mark
-    if mark == "," or raw.drop_nulls().head(50).cast(pl.Float64, strict=False).count() == 0:
+    """The quick way, for numbers with nothing but a decimal mark, and perhaps missing markers."""
+    raw, first = cells.raw, cells.raw.drop_nulls().head(50).to_list()
+    if not any(re.fullmatch(r" *[-+]?[0-9.,]+ *", cell) for cell in first):
         return None
-    values = raw.cast(pl.Float64, strict=False).fill_nan(None)
-    rest = Cells(cells.where, raw.filter(values.is_null()), cells.rows, cells.spec, cells.missing)
+    mark = cells.spec.decimal_mark or ("," if any("," in cell for cell in first) else ".")
+    if mark == "," and raw.str.contains(".", literal=True).any():
+        return None
+    text = raw.str.replace(",", ".", literal=True) if mark == "," else raw
+    values = text.cast(pl.Float64, strict=False).fill_nan(None)
+    rest = replace(cells, raw=raw.filter(values.is_null()))
     if len(rest.figures) or not values.is_finite().any():
         return None
-    whole = raw.cast(pl.Int64, strict=False)
+    habits = Column(cells.name, missing_markers=rest.figure_markers)
+    whole = text.cast(pl.Int64, strict=False)
     if whole.count() == values.count():
-        if raw.str.contains("^0[0-9]").any():
-            return None
-        return Typed(whole, Column(cells.name, missing_markers=rest.figure_markers))
-    first = raw.filter(values.is_not_null() & whole.is_null()).head(1000)
-    if not (first.str.contains(".", literal=True) & ~first.str.contains(_EITHER_MARK)).any():
-        return None
-    return Typed(values, Column(cells.name, missing_markers=rest.figure_markers, decimal_mark="."))
+        return None if raw.str.contains("^0[0-9]").any() else Typed(whole, habits)
+    parts = text.filter(values.is_not_null() & whole.is_null()).head(1000)
+    shows_mark = parts.str.contains(".", literal=True) & ~parts.str.contains(_EITHER_MARK)
+    return Typed(values, replace(habits, decimal_mark=mark)) if shows_mark.any() else None
 
 
 def read_numbers(cells: Cells, delimiter: str, file_marks: Callable[[], set[str]]) -> Typed | None:

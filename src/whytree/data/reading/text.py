@@ -5,13 +5,29 @@ from collections.abc import Collection, Sequence
 
 import polars as pl
 
-from whytree.data.reading.cells import MARKERS, Cells, Typed
+from whytree.data.reading.cells import FIGURE_MARKERS, MARKERS, Cells, Typed
 from whytree.data.reading.options import listed, option, quoted
 from whytree.tree.schema import Column
 
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí", "да"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
+_PLAIN_WORDS = re.compile(r"[A-Za-z]\w*|[A-Za-z]+([ -][A-Za-z]+)+", re.ASCII)
 _TRUTH = {"true": True, "false": False, "1": True, "0": False, "1.0": True, "0.0": False}
+
+
+def read_tidy(cells: Cells) -> Typed | None:
+    """The quick way, for a few plain words that no rule would change."""
+    first, spec = cells.raw.first(), cells.spec
+    if spec.levels or (spec.kind == "auto" and not _PLAIN_WORDS.fullmatch(str(first))):
+        return None
+    if len(cells.texts) > 1000 or not (words := set(cells.texts)).isdisjoint(cells.missing):
+        return None
+    if spec.trained.categories:
+        is_tidy = words <= set(spec.trained.categories)
+    else:
+        keys = set(map(str.lower, words)) - FIGURE_MARKERS
+        is_tidy = len(keys) == len(words) and all(map(_PLAIN_WORDS.fullmatch, words))
+    return Typed(cells.raw, Column(cells.name)) if is_tidy else None
 
 
 def read_text(cells: Cells) -> Typed:
@@ -74,7 +90,7 @@ def _are_short_codes(others: pl.Series) -> bool:
 def _key(text: pl.Series) -> pl.Series:
     """What two spellings of one word have in common."""
     plain = text.str.normalize("NFKC").str.to_lowercase()
-    return plain.str.replace_all(r"\s+", " ").str.replace(r"(\p{L}{3})\.$", "$1")
+    return plain.str.replace_all(r"\s{2,}|[^\S ]", " ").str.replace(r"(\p{L}{3})\.$", "$1")
 
 
 def _is_one_word(key: str, spellings: Sequence[str], initials: bool) -> bool:

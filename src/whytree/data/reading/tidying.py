@@ -1,4 +1,4 @@
-"""Leave out empty rows and columns, and refuse a totals row."""
+"""Leave out empty rows and columns, and refuse totals and repeated headers."""
 
 import math
 import re
@@ -24,13 +24,30 @@ def tidy(grid: Grid, options: ReadOptions) -> Grid:
     if not grid.laid_out:
         return grid
     grid = _without_empty_rows(_without_empty_columns(grid))
-    above = grid.header.row - 1
-    if above > 0 and options.header is None:
+    if options.header is None:
+        _refuse_repeated_header(grid)
+    if options.header is None and grid.header.row > 1:
         grid.notes.append(
-            f"Took row {grid.header.row} as the header and skipped the {counted(above, 'row')} "
-            "above it; --header chooses another."
+            f"Took row {grid.header.row} as the header and skipped what is above it; --header "
+            "chooses another row."
         )
     return grid
+
+
+def _refuse_repeated_header(grid: Grid) -> None:
+    """Joining files end to end leaves their headers among the rows."""
+    if grid.cells.width < 2 or set(grid.cells.dtypes) != {pl.String}:
+        return
+    repeats = pl.repeat(True, len(grid.cells), eager=True)
+    for cells, name in zip(grid.cells, grid.header.written, strict=True):
+        repeats &= cells.fill_null("") == name
+        if not repeats.any():
+            return
+    rows = grid.rows.filter(repeats).head(20).to_list()
+    raise WhytreeError(
+        f"{grid.where}, row {rows[0]} repeats the header. Leave it out with "
+        f"{option('skip_rows', rows)}. If the file has no header, use {option('header', 0)}."
+    )
 
 
 def _keep(grid: Grid, rows: pl.Series) -> Grid:

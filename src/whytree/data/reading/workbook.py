@@ -5,6 +5,7 @@ import re
 import zipfile
 from collections.abc import Sequence
 from datetime import date, datetime, timedelta
+from functools import partial
 from typing import Any
 
 import polars as pl
@@ -65,15 +66,15 @@ def _require_ordinary_size(source: Source) -> None:
 
 def _choose_sheet(where: str, book: CalamineWorkbook, wanted: str | int | None) -> Any:
     """The sheet asked for, or else the first visible one that is more than a few notes."""
-    names = book.sheet_names
+    names, load = book.sheet_names, partial(book.get_sheet_by_name, load_merged_cells=False)
     if wanted is not None:
         if wanted not in names and str(wanted).isdecimal() and 1 <= int(wanted) <= len(names):
-            return book.get_sheet_by_name(names[int(wanted) - 1])
-        return book.get_sheet_by_name(resolve_name(str(wanted), names, where, "sheet"))
+            return load(names[int(wanted) - 1])
+        return load(resolve_name(str(wanted), names, where, "sheet"))
     small = []
     for about in book.sheets_metadata:
         if about.visible == SheetVisibleEnum.Visible:
-            sheet = book.get_sheet_by_name(about.name)
+            sheet = load(about.name)
             if sheet.width > 1 and sheet.height > 1:
                 return sheet
             small.append(sheet)
