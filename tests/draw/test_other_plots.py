@@ -51,24 +51,32 @@ def test_importances_are_sorted_bars(penguins):
 @pytest.mark.parametrize("style", STYLES)
 @pytest.mark.parametrize("drawn", [(0, 2), (2, 3), (0, 1)])
 def test_regions_tile_the_plane_and_agree_with_routing(style, drawn):
-    spans = {0: (-60, 60), 1: (-2e-6, 2e-6), 2: (-0.5, 3.5), 3: (-0.5, 3.5)}
-    window, held = {f: spans[f] for f in drawn}, {f: 0.0 for f in spans if f not in drawn}
+    spans = [(-60, 60), (-2e-6, 2e-6), (-0.5, 3.5), (-0.5, 3.5)]
+    window, columns = dict(enumerate(spans[f] for f in drawn)), [COLUMNS[f] for f in drawn]
     for seed in range(6):
-        model = random_model(seed, style, n_splits=25, columns=COLUMNS[:4])
-        parts = list(regions(model, window, held))
+        model = random_model(seed, style, n_splits=25, columns=columns)
+        parts = list(regions(model, window))
         area = sum(np.prod([high - low for low, high in part.values()]) for _, part in parts)
         assert area == pytest.approx(np.prod([high - low for low, high in window.values()]))
         for node, part in parts:
-            corners = {f: np.full(2, value) for f, value in held.items()}
-            for f, (low, high) in part.items():
-                inside = [low + 0.5, high - 0.5] if f > 1 else [np.nextafter(low, np.inf), high]
-                corners[f] = np.array(inside)
+            corners = {
+                f: np.array(
+                    [low + 0.5, high - 0.5] if drawn[f] > 1 else [np.nextafter(low, 99), high]
+                )
+                for f, (low, high) in part.items()
+            }
             assert apply(model, Cells(corners, 2)).tolist() == [node, node]
+
+
+def test_a_split_on_an_undrawn_column_follows_its_largest_branch():
+    model = whytree.DecisionTreeClassifier().fit([[0, 0, 1], [0, 0, 2], [0, 0, 2]], list("abb"))
+    [(node, _)] = regions(model.model_, {0: (-1, 1), 1: (-1, 1)})
+    assert model.model_.answers[node] == "b"
 
 
 def test_boundary_puts_training_and_test_rows_side_by_side(penguins):
     _, X, y = penguins
-    X, y = X.select(BILL), y
+    X = X.select(BILL)
     model = whytree.DecisionTreeClassifier(max_depth=2).fit(X[::2], y[::2])
     left, right = whytree.plot_boundary(model, X[::2], y[::2], X[1::2], y[1::2])
     assert [n_points(left), n_points(right)] == [len(X[at::2].drop_nulls()) for at in (0, 1)]
@@ -79,11 +87,11 @@ def test_boundary_puts_training_and_test_rows_side_by_side(penguins):
     assert set(model.tree_.cuts) <= set(corners.flat)
 
 
-def test_boundary_says_what_it_holds_and_leaves_out(penguins):
+def test_boundary_says_what_it_leaves_out(penguins):
     model, X, y = penguins
     ax = whytree.plot_boundary(model, X, y, columns=BILL)
     note = " ".join(ax.texts[0].get_text().split())
-    assert f"flipper_length_mm = {X['flipper_length_mm'].median():.0f}" in note
+    assert "tests flipper_length_mm, island, its largest branch" in note
     assert "gap: 2 rows" in note
     with pytest.raises(WhytreeError, match="'beak'"):
         whytree.plot_boundary(model, X, y, columns=["beak", "sex"])

@@ -8,6 +8,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
 from matplotlib.text import Text
+from matplotlib.ticker import MaxNLocator
 
 from whytree.draw.lettering import FONT, shortened
 from whytree.draw.palette import EDGE, TRACK
@@ -18,6 +19,10 @@ _EAST_ASIAN_FONTS = (
     *("Noto Sans CJK JP", "Noto Sans CJK SC", "Hiragino Sans", "PingFang SC", "Arial Unicode MS"),
     *("Microsoft YaHei", "Yu Gothic", "Malgun Gothic", "WenQuanYi Zen Hei", "Droid Sans Fallback"),
 )
+
+
+SLANTED: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
+"""For tick labels too long to stand side by side."""
 
 
 @cache
@@ -42,7 +47,7 @@ def axes_for(given: Any, size: tuple[float, float], count: int = 1) -> list[Axes
     if given is None or isinstance(given, Figure):
         figure = given or new_figure()
         figure.set_size_inches(size)
-        figure.set_layout_engine("constrained")
+        figure.set_layout_engine("constrained", w_pad=0.1, h_pad=0.1)
         return list(figure.subplots(1, count, squeeze=False)[0])
     axes = [given] if isinstance(given, Axes) else list(given)
     if len(axes) != count:
@@ -55,6 +60,14 @@ def new_figure() -> Figure:
     from matplotlib import pyplot
 
     return pyplot.figure()
+
+
+def group_thousands(axis: Any) -> None:
+    """Write large ticks as 200,000, and leave years and small numbers as they are."""
+    low, high = axis.get_view_interval()
+    if 1e4 <= max(abs(low), abs(high)) < 1e10 and high - low > 100:
+        axis.set_major_formatter("{x:,.0f}")
+        axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
 
 
 def tidy(ax: Axes, title: str, grid: Literal["x", "y", "both"] | None = None) -> None:

@@ -5,18 +5,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.cm import ScalarMappable
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 from matplotlib.lines import Line2D
+from matplotlib.markers import MarkerStyle
 
 from whytree.data.cells import Cells
 from whytree.data.encoding import encode
-from whytree.draw.axes import axes_for, literal, tidy
+from whytree.draw.axes import axes_for, group_thousands, literal, tidy
 from whytree.draw.confusion import headline
 from whytree.draw.palette import HUES, INK, OTHER, PAPER, SOFT_INK, Palette, fill_of
+from whytree.draw.plane import Scale
 from whytree.draw.points import point_area, thinned
 from whytree.draw.regions import Span, regions
 from whytree.errors import WhytreeError
@@ -24,13 +24,12 @@ from whytree.scoring.evaluation import evaluate
 from whytree.scoring.truth import truth_of
 from whytree.tree import Array, Column, Model, as_model
 from whytree.tree.naming import renamed
-from whytree.tree.wording import counted, rounded_text
+from whytree.tree.schema import Kind
+from whytree.tree.wording import counted
 
 _MARKERS = dict(zip((*HUES, OTHER), "o^sDvPX*.", strict=True))
 """Shapes, so that colour is not all that tells classes apart."""
-_MOST_TICKS = 30
-_MOST_HELD_NAMED = 6
-_DAY = 86_400_000_000
+_MOST_NAMED = 6
 _TARGET = -1
 """In place of a second column, for a model that has only one."""
 
@@ -58,8 +57,8 @@ def plot_boundary(
 ) -> Any:
     """Draw the leaves' exact rectangles over two columns, and the rows as points.
 
-    `columns` gives the two by name or position; by default they are the most important. Any other
-    column that the tree uses is held at its median or commonest value in `X`, and the plot says so.
+    `columns` gives the two by name or position; by default they are the most important. At a split
+    on any other column the largest branch is drawn, and the plot says so.
     With test rows there are two plots side by side, so `ax` and the result are pairs of axes.
     """
     fitted = as_model(model)
@@ -67,43 +66,23 @@ def plot_boundary(
         raise WhytreeError("Give both X_test and y_test, or neither.")
     model = renamed(fitted, feature_names)
     drawn = _drawn_features(model, columns)
-    tables = [("Rows", X, y)]
+    tables = [("row", X, y)]
     if X_test is not None:
-        tables = [("Training rows", X, y), ("Test rows", X_test, y_test)]
+        tables = [("training row", X, y), ("test row", X_test, y_test)]
     panels = [_panel(fitted, drawn, *table) for table in tables]
     palette = Palette(model, class_names)
-    shown = [_column(palette, feature) for feature in drawn]
-    window = {
-        feature: _span(column, [panel.values(feature) for panel in panels])
-        for feature, column in zip(drawn, shown, strict=True)
-    }
-    others = sorted(set(model.tree.used_features) - set(drawn), key=lambda f: -model.importances[f])
-    held = {f: _typical(model.schema.columns[f], panels[0].values(f)) for f in others}
-    parts = list(regions(model, window, held))
+    scales = [_scale(palette, feature, panels) for feature in drawn]
+    parts = list(regions(model, {scale.feature: scale.span for scale in scales}))
 
-    axes = axes_for(ax, (1.6 + 4.6 * len(panels), 4.8), len(panels))
-    targets = np.concatenate(
-        [panel.target for panel in panels] + [model.answers] * (not palette.names)
-    )
-    scale = ScalarMappable(Normalize(targets.min(), targets.max()), "cividis")
+    axes = axes_for(ax, (1.8 + 4.8 * len(panels), 5), len(panels))
+    shades = _shades(model, panels)
     for one, panel in zip(axes, panels, strict=True):
-        _draw_regions(one, palette, scale, parts, drawn, shown)
-        remark = _draw_points(one, palette, scale, panel, drawn, shown)
-        for axis, feature, column in zip((one.xaxis, one.yaxis), drawn, shown, strict=True):
-            _label_axis(axis, column, window[feature])
-        if note := _held_note(model, held) + remark:
-            place: dict[str, Any] = {"xycoords": one.xaxis.label, "textcoords": "offset points"}
-            one.annotate(
-                fill(note, 68),
-                (0.5, 0),
-                (0, -6),
-                **place,
-                ha="center",
-                va="top",
-                color=SOFT_INK,
-                fontsize="small",
-            )
-    _draw_key(axes, palette, scale)
+        _draw_regions(one, palette, shades, parts, scales)
+        remark = _draw_points(one, palette, shades, panel, scales)
+        scales[0].label(one.xaxis)
+        scales[1].label(one.yaxis)
+        _footnote(one, _undrawn_note(model, drawn) + remark)
+    _draw_key(axes, palette, shades)
     for one, panel in zip(axes, panels, strict=True):
         tidy(one, panel.title)
     return axes[0] if len(axes) == 1 else tuple(axes)
@@ -114,7 +93,7 @@ def _drawn_features(model: Model, columns: Any) -> list[int]:
     if columns is None:
         is_unused = ~np.isin(np.arange(len(names)), model.tree.used_features)
         is_category = np.array([column.is_categorical for column in model.schema.columns])
-        best = np.lexsort((-model.importances, is_category, is_unused))[:2].tolist()
+        best = np.lexsort((is_category, -model.importances, is_unused))[:2].tolist()
         return sorted(best) if len(best) == 2 else [best[0], _TARGET]
     known: dict[Any, int] = {key: at for at, name in enumerate(names) for key in (name, at)}
     given = [columns] if isinstance(columns, str | int) else list(columns)
@@ -128,130 +107,101 @@ def _drawn_features(model: Model, columns: Any) -> list[int]:
 
 def _panel(model: Model, drawn: list[int], name: str, X: Any, y: Any) -> _Panel:
     cells = encode(model.schema, X, sorted({*drawn, *model.tree.used_features} - {_TARGET}))
-    title = f"{name}: {headline(evaluate(model, cells, y))} on {cells.n_rows:,}"
+    title = f"{headline(evaluate(model, cells, y))} on {counted(cells.n_rows, name)}"
     return _Panel(title, cells, truth_of(model, y, None, cells.n_rows).target)
 
 
-def _column(palette: Palette, feature: int) -> Column:
-    schema = palette.model.schema
-    if feature != _TARGET:
-        return schema.columns[feature]
-    return Column(schema.target.name, "category" if palette.names else "number", (*palette.names,))
+def _scale(palette: Palette, feature: int, panels: list[_Panel]) -> Scale:
+    schema, tree = palette.model.schema, palette.model.tree
+    if feature == _TARGET:
+        kind: Kind = "category" if palette.names else "number"
+        column = Column(schema.target.name, kind, tuple(palette.names))
+    else:
+        column = schema.columns[feature]
+    cuts = tree.cuts[np.repeat(tree.feature, np.diff(tree.cut_start)) == feature]
+    values = np.concatenate([panel.values(feature) for panel in panels])
+    if feature == _TARGET and not palette.names:
+        # The steps are drawn against this axis, so points must stay at their true height.
+        cuts = values[:1]
+    return Scale.of(feature, column, values, cuts)
 
 
-def _span(column: Column, values: list[Array]) -> Span:
-    if column.is_categorical:
-        return -0.5, len(column.categories) - 0.5
-    known = np.concatenate([one[np.isfinite(one)] for one in values])
-    if not len(known):
-        raise WhytreeError(f"Column {column.name!r} has no values to draw. Choose other columns.")
-    low, high = float(known.min()), float(known.max())
-    margin = (high - low) / 25 or max(abs(low) / 1e6, 0.5)
-    return low - margin, high + margin
+def _shades(model: Model, panels: list[_Panel]) -> ScalarMappable:
+    """Colours for a number target, which a few extreme rows must not wash out."""
+    ends = np.quantile(np.concatenate([panel.target for panel in panels]), [0.02, 0.98])
+    if not model.is_classifier:
+        ends = np.append(ends, model.answers)
+    return ScalarMappable(Normalize(ends.min(), ends.max()), "YlGnBu")
 
 
-def _typical(column: Column, values: Array) -> float:
-    known = values[values >= 0 if column.is_categorical else np.isfinite(values)]
-    if not len(known):
-        raise WhytreeError(f"Column {column.name!r} has no known value to hold it at.")
-    if column.is_categorical:
-        return float(np.bincount(known.astype(np.intp)).argmax())
-    return float(np.quantile(known, 0.5, method="lower"))
+def _undrawn_note(model: Model, drawn: list[int]) -> str:
+    others = sorted(set(model.tree.used_features) - set(drawn), key=lambda f: -model.importances[f])
+    names = ", ".join(literal(model.schema.names[feature]) for feature in others[:_MOST_NAMED])
+    more = f" and {len(others) - _MOST_NAMED:,} more" * (len(others) > _MOST_NAMED)
+    return f"Where the tree tests {names}{more}, its largest branch is drawn. " * bool(others)
 
 
-def _held_note(model: Model, held: dict[int, float]) -> str:
-    if not held:
-        return ""
-    named = []
-    for feature, value in list(held.items())[:_MOST_HELD_NAMED]:
-        column = model.schema.columns[feature]
-        text = rounded_text(value) if column.kind == "number" else column.text(value)
-        named.append(literal(f"{column.name} = {text}"))
-    rest = len(held) - len(named)
-    more = f" and {counted(rest, 'other typical value')}" * bool(rest)
-    return f"Regions for {', '.join(named)}{more}; points are rows with any values there. "
-
-
-def _on_axis(column: Column, held: Any) -> Array:
-    """Matplotlib counts time in days."""
-    return np.asarray(held, float) / (_DAY if column.kind == "datetime" else 1)
+def _footnote(ax: Axes, text: str) -> None:
+    place: dict[str, Any] = {"xycoords": ax.xaxis.label, "textcoords": "offset points", "va": "top"}
+    if text:
+        ax.annotate(
+            fill(text, 68), (0.5, 0), (0, -6), ha="center", color=SOFT_INK, size=8.5, **place
+        )
 
 
 def _draw_regions(
     ax: Axes,
     palette: Palette,
-    scale: ScalarMappable,
+    shades: ScalarMappable,
     parts: list[tuple[int, dict[int, Span]]],
-    drawn: list[int],
-    shown: list[Column],
+    scales: list[Scale],
 ) -> None:
     nodes = [node for node, _ in parts]
-    across, up = (
-        _on_axis(column, [spans[feature] for _, spans in parts])
-        for feature, column in zip(drawn, shown, strict=True)
-    )
+    across, up = (scale.place([spans[scale.feature] for _, spans in parts]) for scale in scales)
     corners = np.stack([across[:, [0, 1, 1, 0]], up[:, [0, 0, 1, 1]]], axis=-1)
     if palette.names:
-        fills: Any = [fill_of(palette.hue(node), 0.1 + palette.purity(node) / 3) for node in nodes]
+        fills: Any = [fill_of(palette.hue(node), 0.05 + palette.purity(node) / 3) for node in nodes]
     else:
-        fills = scale.to_rgba(palette.model.answers[nodes])
-        if drawn[1] == _TARGET:
+        fills = shades.to_rgba(palette.model.answers[nodes])
+        if scales[1].feature == _TARGET:
             fills[:, 3] = 0.2
             ax.hlines(palette.model.answers[nodes], across[:, 0], across[:, 1], INK, zorder=3)
     ax.add_collection(PolyCollection(list(corners), facecolors=fills, edgecolors=PAPER, lw=0.7))
 
 
 def _draw_points(
-    ax: Axes,
-    palette: Palette,
-    scale: ScalarMappable,
-    panel: _Panel,
-    drawn: list[int],
-    shown: list[Column],
+    ax: Axes, palette: Palette, shades: ScalarMappable, panel: _Panel, scales: list[Scale]
 ) -> str:
-    """Returns a sentence about any rows that were left out."""
-    jitter = np.random.default_rng(0).uniform(-0.35, 0.35, (2, panel.cells.n_rows))
-    places = np.empty_like(jitter)
-    for at, (feature, column) in enumerate(zip(drawn, shown, strict=True)):
-        places[at] = _on_axis(column, panel.values(feature))
-        if column.is_categorical:
-            places[at] = np.where(places[at] >= 0, places[at] + jitter[at], np.nan)
+    """Returns sentences about any rows that were moved or left out."""
+    rng = np.random.default_rng(0)
+    places = np.array([scale.scatter(panel.values(scale.feature), rng) for scale in scales])
     known = np.flatnonzero(np.isfinite(places).all(axis=0))
-    rows = thinned(known)
-    look: dict[str, Any] = {"s": point_area(len(rows)), "edgecolors": PAPER, "linewidths": 0.4}
+    # In one shuffled collection, so that no class is always on top.
+    rows = rng.permutation(thinned(known))
+    points = ax.scatter(
+        places[0, rows], places[1, rows], point_area(len(rows)), edgecolors=INK, linewidths=0.3
+    )
     if palette.names:
         classes = panel.target[rows].astype(np.intp).clip(max=len(palette.hues))
-        hues = np.array([*palette.hues, OTHER])[classes]
-        for hue, marker in _MARKERS.items():
-            if len(own := rows[hues == hue]):
-                ax.scatter(*places[:, own], color=hue, marker=marker, **look)
+        hues = np.array([*palette.hues, OTHER])[classes].tolist()
+        styles = {hue: MarkerStyle(marker) for hue, marker in _MARKERS.items()}
+        paths = {hue: s.get_path().transformed(s.get_transform()) for hue, s in styles.items()}
+        points.set(facecolor=hues, paths=[paths[hue] for hue in hues])
     else:
-        ax.scatter(*places[:, rows], color=scale.to_rgba(panel.target[rows]), **look)
+        points.set(facecolor=shades.to_rgba(panel.target[rows]))
     lacking = panel.cells.n_rows - len(known)
-    remark = f"Not drawn, for a gap: {counted(lacking, 'row')}. " * bool(lacking)
-    return remark + f"A sample of {len(rows):,} rows is drawn." * (len(rows) < len(known))
+    return (
+        "Points with equal values are spread out. " * any(scale.jitter for scale in scales)
+        + f"Not drawn, for a gap: {counted(lacking, 'row')}. " * bool(lacking)
+        + f"A sample of {len(rows):,} rows is drawn." * (len(rows) < len(known))
+    )
 
 
-def _label_axis(axis: Axis, column: Column, span: Span) -> None:
-    axis.set_label_text(literal(column.name))
-    name = axis.axis_name  # type: ignore[attr-defined]
-    if column.is_categorical:
-        count = len(column.categories)
-        codes = range(0, count, -(-count // _MOST_TICKS))
-        texts = [literal(column.text(code), 110) for code in codes]
-        slanted = name == "x" and len(texts) * max(map(len, texts)) > 45
-        slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-        axis.set_ticks(codes, texts, **(slant if slanted else {}))
-    elif column.kind != "number":
-        axis.set_major_locator(locator := AutoDateLocator(maxticks=8))
-        axis.set_major_formatter(ConciseDateFormatter(locator))
-    axis.axes.set(**{f"{name}lim": _on_axis(column, span)})
-
-
-def _draw_key(axes: list[Axes], palette: Palette, scale: ScalarMappable) -> None:
-    target = literal(palette.model.schema.target.name)
+def _draw_key(axes: list[Axes], palette: Palette, shades: ScalarMappable) -> None:
     if not palette.names:
-        axes[-1].figure.colorbar(scale, ax=axes, label=target, aspect=30).outline.set_visible(False)
+        target = literal(palette.model.schema.target.name)
+        bar = axes[-1].figure.colorbar(shades, ax=axes, label=target, aspect=30, extend="both")
+        group_thousands(bar.ax.yaxis)
         return
     key = palette.key()
     marks = [Line2D([], [], color=hue, marker=_MARKERS[hue], ls="") for hue, _ in key]

@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.colors import to_rgb
 
-from whytree.draw.axes import axes_for, literal, tidy
+from whytree.draw.axes import SLANTED, axes_for, group_thousands, literal, tidy
 from whytree.draw.lettering import text_width
 from whytree.draw.matrix import Matrix, matrix_of
 from whytree.draw.palette import HUES, INK, SOFT_INK, TRACK
@@ -56,12 +56,12 @@ def _plot_matrix(matrix: Matrix, title: str, ax: Any) -> Axes:
             for cell, count in np.ndenumerate(matrix.counts)
         }
     widest = max((text_width(text.split()[0]) for text in texts.values()), default=0)
-    cell = max(widest + 8, 190 / size, 46 * with_shares, 22)
+    cell = max(widest + 8, 230 / size, 46 * with_shares, 22)
     name_room = max(map(text_width, names))
     slanted = name_room > cell - 4
     grid = size * cell
     [axes] = axes_for(
-        ax, ((grid + name_room + 60) / 72, (grid + 75 + slanted * name_room * 0.7) / 72)
+        ax, ((grid + name_room + 70) / 72, (grid + 85 + slanted * name_room * 0.7) / 72)
     )
     fills = [[to_rgb(matrix.fill(row, column)) for column in range(size)] for row in range(size)]
     edges = np.arange(size + 1) - 0.5
@@ -69,8 +69,7 @@ def _plot_matrix(matrix: Matrix, title: str, ax: Any) -> Axes:
     axes.invert_yaxis()
     for (row, column), text in texts.items():
         axes.text(column, row, text, ha="center", va="center", color=INK, in_layout=False)
-    slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
-    axes.set_xticks(range(size), names, **(slant if slanted else {}))
+    axes.set_xticks(range(size), names, **(SLANTED if slanted else {}))
     axes.set_yticks(range(size), names)
     axes.set_xlabel("Predicted", color=SOFT_INK)
     axes.set_ylabel("Actual" + " (each row adds to 100%)" * with_shares, color=SOFT_INK)
@@ -88,7 +87,8 @@ def _plot_scatter(model: Model, actual: Array, predicted: Array, title: str, ax:
     axes.plot(ends, ends, color=SOFT_INK, lw=1, ls="--", label="predicted = actual")
     target = literal(model.schema.target.name)
     axes.set(xlabel=f"Predicted {target}", ylabel=f"Actual {target}")
-    axes.locator_params(axis="x", nbins=6)
+    group_thousands(axes.xaxis)
+    group_thousands(axes.yaxis)
     axes.legend(frameon=False, loc="lower right")
     tidy(axes, title + f" ({len(rows):,} drawn)" * (len(rows) < len(actual)), "both")
     return axes

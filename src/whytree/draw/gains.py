@@ -29,7 +29,8 @@ def plot_gains(
     """The share of a class, or of a number target's total, against the share of rows taken.
 
     Segments are taken in the order of `segments`. With `X` and `y`, a second curve shows those
-    rows. A target with negative means has no shares, so each segment's mean is drawn instead.
+    rows, unless they are the training rows. A target with negative means has no shares, so each
+    segment's mean is drawn instead.
     """
     model = as_model(model)
     if X is not None and y is None:
@@ -43,7 +44,12 @@ def plot_gains(
     def from_zero(name: str) -> Array:
         return np.r_[0, table[name].to_numpy()]
 
-    curves = [("", "training rows", HUES[0])] + [("new_", "given rows", HUES[4])] * (X is not None)
+    curves = [("", "training rows", HUES[0])]
+    rate = "rate" if model.is_classifier else "mean"
+    if X is not None and not all(
+        np.allclose(from_zero(n), from_zero(f"new_{n}")) for n in ("share", rate)
+    ):
+        curves.append(("new_", "given rows", HUES[4]))
     [axes] = axes_for(ax, (5.8, 4.8))
     has_shares = model.is_classifier or model.answers.min() >= 0 < model.answers[0]
     for prefix, name, colour in curves:

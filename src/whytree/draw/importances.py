@@ -32,7 +32,7 @@ def plot_importances(
         shares.append(float(model.importances[rest].sum()))
         colours.append(EDGE)
 
-    [axes] = axes_for(ax, (6.4, 0.9 + 0.3 * max(len(names), 2)))
+    [axes] = axes_for(ax, (6.4, 1.0 + 0.3 * max(len(names), 2)))
     bars = axes.barh(range(len(names)), shares, 0.7, color=colours)
     axes.bar_label(bars, list(map(percent_text, shares)), padding=4, color=SOFT_INK)
     axes.set_yticks(range(len(names)), names)

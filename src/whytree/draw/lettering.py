@@ -16,7 +16,7 @@ BASELINE = 10.0
 _LONGEST_WORD = 160.0
 """Room for any number, so that a threshold is never broken across lines."""
 _UNKNOWN_GLYPH = 1.2 * SIZE
-_WORD_BREAK = re.compile(r"(?<![≤>]) ")
+_WORD_BREAK = re.compile(r"(?<![≤>]) (?!more\b)")
 
 
 @cache

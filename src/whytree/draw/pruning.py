@@ -6,7 +6,7 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
 
-from whytree.draw.axes import axes_for, tidy
+from whytree.draw.axes import axes_for, group_thousands, tidy
 from whytree.draw.captions import impurity_name
 from whytree.draw.palette import HUES, SOFT_INK
 from whytree.prune import pruning_path
@@ -34,6 +34,7 @@ def plot_pruning(model: Any, *, ax: Any = None) -> Axes:
         largest, title = model.pruning.leaves[-1], _draw_table(axes, model, model.pruning)
     axes.set_xlabel("Leaves")
     axes.set_ylim(bottom=0)
+    group_thousands(axes.yaxis)
     if largest > _MOST_MARKED:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if largest < 3000 else (1,)))

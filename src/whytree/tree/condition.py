@@ -98,7 +98,7 @@ class Condition:
                 listed = self._listed(sorted(self.excluded), limit)
                 if len(self.excluded) == 1:
                     return f"{name} ≠ {listed}" if name else f"not {listed}"
-                return f"{name} not in {{{listed}}}" if name else f"not {listed}"
+                return f"{name} not in {{{listed}}}" if name else f"none of {listed}"
         is_run = len(codes) > 2 and codes[-1] - codes[0] + 1 == len(codes)
         if self.column.kind == "ordered" and is_run:
             span = f"{self._text(codes[0])} to {self._text(codes[-1])}"
