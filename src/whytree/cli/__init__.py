@@ -1,0 +1,58 @@
+"""The `whytree` command.
+
+`app` lists the subcommands, one module each under `commands`. Those import what they need only when
+they run, so that `--help` is quick. Results go to standard output, and notes to standard error.
+"""
+
+import gc
+import os
+import sys
+from collections.abc import Sequence
+from typing import NoReturn
+
+from whytree.errors import WhytreeError
+
+MISTAKE, INTERRUPTED, CLOSED_PIPE = 2, 130, 141
+
+
+def main() -> NoReturn:
+    # Imports make many objects and little garbage, and nothing here gains from BLAS's threads.
+    gc.set_threshold(200_000)
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    try:
+        status = run(sys.argv[1:])
+    except KeyboardInterrupt:
+        status = INTERRUPTED
+    if status:
+        # Python flushes once more as it exits, and would report a closed pipe or full disk again.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
+    gc.freeze()
+    sys.exit(status)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Run one command, and return its exit status."""
+    import typer
+
+    from whytree.cli import terminal
+    from whytree.cli.app import app
+
+    terminal.prepare()
+    try:
+        command = typer.main.get_command(app)
+        status = command.main(list(arguments) or ["--help"], "whytree", standalone_mode=False)
+        sys.stdout.flush()
+        return status or 0
+    except BrokenPipeError:
+        return CLOSED_PIPE
+    except typer.TyperException as error:
+        path = getattr(getattr(error, "ctx", None), "command_path", "whytree")
+        message = f"{' '.join(error.format_message().split())} See {path} --help."
+    except WhytreeError as error:
+        message = str(error)
+    except OSError as error:
+        message = f"{error.filename or 'Cannot finish'}: {error.strerror or error}."
+    except MemoryError:
+        message = "There is not enough memory. Use fewer rows or columns, or --cluster local."
+    terminal.note(f"Error: {message}")
+    return MISTAKE

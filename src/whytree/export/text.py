@@ -156,7 +156,7 @@ def _fate(tree: Tree, route: Array, splits: Array, exact: bool) -> str:
     to_heaviest = np.array_equal(route[taken], tree.heaviest_branch[taken])
     fates = {
         "takes the larger branch": taken.any() and to_heaviest,
-        "takes a fixed branch (exact=True shows which)": not to_heaviest,
+        "takes a default branch (see exact=True, or export --details)": not to_heaviest,
         "goes down every branch, by weight": np.any(route[splits] == SPREAD),
         "stops at its split, with that node's answer": np.any(route[splits] == STOP),
     }

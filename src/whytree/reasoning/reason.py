@@ -17,7 +17,7 @@ from whytree.tree.rules import admitting_gap, admitting_unseen, stop_clause
 from whytree.tree.schema import UNSEEN_CODE
 from whytree.tree.wording import percent_text, printable
 
-MOST_PATHS_SHOWN = 30
+MOST_PATHS_SHOWN, MOST_CATEGORIES = 30, 8
 
 
 @dataclass(frozen=True)
@@ -153,7 +153,9 @@ def _step(condition: Condition, held: float, values: dict[int, str | None]) -> S
         where = "in training" if held == UNSEEN_CODE else "at this split"
         remark = f"never seen {where}; this is the default branch"
         condition = admitting_unseen(condition)
-    words = condition.describe(exact=bool(remark) and not math.isnan(held))
+    words = condition.describe(
+        exact=bool(remark) and not math.isnan(held), max_categories=MOST_CATEGORIES
+    )
     return Step(condition.column.name, values[condition.feature], words, remark)
 
 

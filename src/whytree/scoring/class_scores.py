@@ -156,7 +156,7 @@ class ClassScores(Scores):
         rows = [[title, "this tree", *(f"all {self._name(at)}" for at in rivals)]]
         if self.costs is not None:
             rows.append(["  cost per row", *(rounded_text(one.cost, 3) for one in everyone)])
-            rows[-1][1] += f" ± {rounded_text(self.cost_error, 1)}"
+            rows[-1][1] += f" ± {rounded_text(self.cost_error, 2)}"
         accuracy = ["  accuracy", *(percent_text(one.accuracy) for one in everyone)]
         if self.accuracy_error:
             accuracy[1] += f" ± {rounded_text(100 * self.accuracy_error, 1)}"

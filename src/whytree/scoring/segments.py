@@ -58,6 +58,7 @@ def segments(
     *,
     target_class: Any = None,
     exact: bool = False,
+    max_categories: int | None = None,
 ) -> pl.DataFrame:
     """One row per leaf, from the highest rate of `target_class`, or the highest mean, down.
 
@@ -66,6 +67,7 @@ def segments(
     for its rows follow, named `new_rows` and so on; the rates need `y`. Rows of `X` that stop at a
     split make a segment of their own. `target_class` defaults to the class that is costliest to
     miss, or else the rarest. With `exact`, rules also say where gaps and unseen categories go.
+    `max_categories` shortens any longer list of categories.
     """
     model = as_model(model)
     if X is None and (y is not None or sample_weight is not None):
@@ -74,7 +76,9 @@ def segments(
     sums = None if X is None else node_sums(model, X, y, sample_weight, focus)
     if sums is not None and y is not None and sums[3].sum() == 0 < sums[0].sum():
         raise no_known_label(model, truth_of(model, y, None, len(y)).new_labels[0])
-    return segment_table(model, focus, sums, has_outcomes=y is not None, exact=exact)
+    return segment_table(
+        model, focus, sums, has_outcomes=y is not None, exact=exact, max_categories=max_categories
+    )
 
 
 def focus_class(model: Model, target_class: Any = None) -> int:
@@ -111,13 +115,14 @@ def segment_table(
     *,
     has_outcomes: bool = True,
     exact: bool = False,
+    max_categories: int | None = None,
 ) -> pl.DataFrame:
     """The table of `segments`, from the `node_sums` of any new rows."""
     tree = model.tree
     rate = model.probabilities[:, focus] if model.is_classifier else model.answers
     nodes = np.flatnonzero(tree.is_leaf if sums is None else tree.is_leaf | (sums[0] > 0))
     nodes = nodes[np.lexsort((-tree.weight[nodes], -rate[nodes]))]
-    rules = rule_texts(model, nodes.tolist(), exact=exact)
+    rules = rule_texts(model, nodes.tolist(), exact=exact, max_categories=max_categories)
     for at in np.flatnonzero(~tree.is_leaf[nodes]):
         rules[at] = (rules[at] + AND if nodes[at] else "") + stop_clause(model, nodes[at])
     # No training row ends at a split.

@@ -1,0 +1,6 @@
+"""`python -m whytree`."""
+
+from whytree.cli import main
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,42 @@
+"""The subcommands, joined into one program."""
+
+from typing import Annotated
+
+import typer
+
+from whytree import __version__
+from whytree.cli.commands import evaluate, explain, export, fit, plot, predict, segments, steps
+from whytree.cli.options import with_groups
+
+app = typer.Typer(add_completion=False, context_settings={"help_option_names": ["--help", "-h"]})
+
+for command in (
+    fit.fit,
+    steps.steps,
+    predict.predict,
+    evaluate.evaluate,
+    explain.explain,
+    segments.segments,
+    plot.plot,
+    export.export,
+):
+    app.command()(with_groups(command))
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        print(f"whytree {__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def whytree(
+    version: Annotated[
+        bool,
+        typer.Option("--version", callback=_show_version, is_eager=True, help="Show the version."),
+    ] = False,
+) -> None:
+    """Learn one readable decision tree from a raw table, and see why.
+
+    Start with: whytree fit data.csv --target COLUMN --save model.json
+    """

@@ -1,0 +1,47 @@
+"""`whytree steps`."""
+
+from typing import Annotated, Literal
+
+import typer
+
+from whytree.cli.options import Columns, Data, Growing, Output, Reading
+from whytree.cli.outputs import check_outputs
+from whytree.cli.terminal import emit, note, say
+
+
+def steps(
+    data: Data,
+    columns: Columns,
+    growing: Growing,
+    reading: Reading,
+    node: Annotated[int | None, typer.Option(metavar="N", help="Work just this node.")] = None,
+    form: Annotated[
+        Literal["text", "markdown", "latex", "json"],
+        typer.Option("--format", help="How to write it."),
+    ] = "text",
+    output: Output = None,
+) -> None:
+    """Show the worked arithmetic behind every split.
+
+    The default algorithm is id3, or cart for a number target: the tree one would grow by hand.
+    """
+    check_outputs([output], [data])
+
+    from whytree.cli.growing import algorithm_for
+    from whytree.cli.problem import read_problem
+    from whytree.cli.progress import Working
+    from whytree.cli.screen import heading
+    from whytree.reasoning.steps import steps as worked_steps
+
+    problem = read_problem(data, reading, columns, growing)
+    training, rows = problem.training, problem.rows
+    name = growing.algorithm or ("id3" if training.n_classes else "cart")
+    algorithm = algorithm_for(name, growing, training.schema)
+    note(*heading(problem), *rows.notes)
+    with Working() as working:
+        model = algorithm.fit(training, working.advance)
+        worked = worked_steps(model, rows.X, rows.y, rows.weights, node=node)
+    if form == "text" and output is None:
+        say(worked)
+    else:
+        emit(getattr(worked, f"to_{form}")(), output)

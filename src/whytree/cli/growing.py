@@ -1,0 +1,83 @@
+"""From the options about the tree to an algorithm."""
+
+import re
+from dataclasses import asdict, fields
+from typing import Any
+
+from whytree.algorithms import algorithm_class, configured
+from whytree.algorithms.base import Algorithm
+from whytree.algorithms.options import criterion_code
+from whytree.cli.options import Growing
+from whytree.data.reading.names import matching_names
+from whytree.data.reading.options import listed, quoted
+from whytree.errors import WhytreeError
+from whytree.tree import Schema
+from whytree.tree.naming import label_text
+
+_ALGORITHMS = ("auto", "cart", "id3", "c45", "chaid")
+_FLAGS = {"max_leaf_nodes": "max-leaves", "n_jobs": "jobs", "prune": "no-prune"}
+
+
+def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> Algorithm:
+    """Without a schema, costs are left out: that serves to check the rest before reading."""
+    options = {key: value for key, value in asdict(growing).items() if value is not None}
+    options.pop("algorithm", None)
+    if options.pop("no_prune", None):
+        options["prune"] = False
+    if not 0 <= options.get("random_state", 0) < 2**32:
+        raise WhytreeError("--seed must be a whole number from 0 to 4294967295.")
+    if schema is not None and growing.criterion is not None:
+        criterion_code(growing.criterion, classify=schema.classes is not None)
+    costs = [_split_cost(argument) for argument in options.pop("costs", ())]
+    if not _takes(name, "random_state"):
+        # The seed still serves the folds of the scores.
+        options.pop("random_state", None)
+    for option in options:
+        if not _takes(name, option):
+            takers = " or ".join(other for other in _ALGORITHMS if _takes(other, option))
+            raise WhytreeError(
+                f"{_flag(option)} does not apply to the algorithm {name}. Leave it out, or use "
+                f"--algorithm {takers}."
+            )
+    if costs and schema is not None:
+        options["costs"] = {_cost_key(key, schema): amount for key, amount in costs}
+    try:
+        return configured(name, **options)
+    except WhytreeError as error:
+        message = re.sub(r"^\w+(?= must)", lambda word: _flag(word[0]), str(error))
+        raise WhytreeError(re.sub(" or None| or a fraction[^,]*", "", message)) from None
+
+
+def _takes(algorithm: str, option: str) -> bool:
+    return option in {field.name for field in fields(algorithm_class(algorithm))}
+
+
+def _flag(option: str) -> str:
+    return "--" + _FLAGS.get(option, option.replace("_", "-"))
+
+
+def _split_cost(argument: str) -> tuple[str, float]:
+    key, _, amount = argument.rpartition("=")
+    if not (key and re.fullmatch(r"\s*(\d+\.?\d*|\.\d+)([eE][-+]?\d{1,2})?\s*", amount)):
+        raise WhytreeError(
+            f"Write --cost as CLASS=NUMBER, as in --cost bad=5, not {quoted(argument)}. "
+            "The number cannot be negative."
+        )
+    return key, float(amount)
+
+
+def _cost_key(key: str, schema: Schema) -> Any:
+    """A class, or a pair of the actual and the predicted one. A label may itself hold a colon."""
+    if schema.classes is None:
+        raise WhytreeError(f"--cost is for classes, and {quoted(schema.target.name)} is a number.")
+    labels = {label_text(label): label for label in schema.classes.tolist()}
+    pairs = [[key[: colon.start()], key[colon.end() :]] for colon in re.finditer(":", key)]
+    for parts in ([key], *pairs):
+        found = [matching_names(part, list(labels)) for part in parts]
+        if all(len(matches) == 1 for matches in found):
+            named = tuple(labels[matches[0]] for matches in found)
+            return named if len(named) == 2 else named[0]
+    raise WhytreeError(
+        f"--cost names {quoted(key)}, which is not a class. The classes are "
+        f"{listed(map(quoted, labels), 20)}."
+    )

@@ -1,0 +1,71 @@
+"""Everything that the command prints. Users' text goes out inert, and never through Rich."""
+
+import codecs
+import io
+import json
+import re
+import sys
+from typing import Any
+
+_IN_ASCII = {"≤": "<=", "≥": ">=", "≠": "!=", "±": "+/-", "…": "...", "·": "-", "→": ">", "×": "x"}
+_IN_ASCII |= {"├": "|", "└": "`", "│": "|", "─": "-", "χ": "chi", "²": "2", "−": "-"}
+
+
+def _spell_in_ascii(error: UnicodeError) -> tuple[str, int]:
+    if not isinstance(error, UnicodeEncodeError):
+        raise error
+    chars = error.object[error.start : error.end]
+    return "".join(_IN_ASCII.get(char) or ascii(char)[1:-1] for char in chars), error.end
+
+
+def prepare() -> None:
+    """Let a terminal that is not UTF-8 show every sign in some form."""
+    codecs.register_error("whytree", _spell_in_ascii)
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(errors="whytree")
+
+
+def _inert(line: str) -> str:
+    from whytree.tree.wording import printable
+
+    return printable(line)
+
+
+def say(text: object = "") -> None:
+    """Print a result that is meant for people."""
+    lines = "\n".join(map(_inert, str(text).removesuffix("\n").split("\n")))
+    if not "≤".encode(sys.stdout.encoding or "utf-8", "ignore"):
+        # Its two-letter spelling takes a space from the padding, so that columns stay in line.
+        lines = re.sub(r"([≤≠].*?\S) ( +)", r"\1\2", lines)
+    print(lines, flush=True)
+
+
+def note(*sentences: str) -> None:
+    for sentence in sentences:
+        print(_inert(sentence), file=sys.stderr, flush=True)
+
+
+def emit(text: str, path: str | None = None) -> None:
+    """Write a document for programs: exact and in UTF-8, unless a terminal is to show it."""
+    text = text.removesuffix("\n") + "\n"
+    if path in (None, "-") and sys.stdout.isatty():
+        say(text)
+    else:
+        emit_bytes(text.encode(errors="backslashreplace"), path)
+
+
+def emit_bytes(content: bytes, path: str | None = None) -> None:
+    from whytree.data.atomic import replacing
+
+    if path is None or path == "-":
+        sys.stdout.flush()
+        sys.stdout.buffer.write(content)
+        sys.stdout.buffer.flush()
+    else:
+        with replacing(path) as stream:
+            stream.write(content)
+
+
+def emit_json(value: Any, path: str | None = None) -> None:
+    emit(json.dumps(value, indent=2, ensure_ascii=False, default=str), path)

@@ -1,0 +1,125 @@
+"""How the whole procedure of fitting, choice of size included, does on rows that it never saw."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import reduce
+from operator import add
+from typing import Any
+
+import numpy as np
+
+from whytree.data.training import Training
+from whytree.errors import WhytreeError
+from whytree.scoring.class_scores import ClassScores
+from whytree.scoring.evaluation import Evaluation, scores_on
+from whytree.tree import Array, Model
+from whytree.tree.aligning import aligned
+from whytree.tree.naming import label_text
+from whytree.tree.wording import counted, printable
+
+FOLDS = 5
+LARGE_ROWS, LARGE_TEST_SIZE = 100_000, 0.2
+"""Above this many rows one hold-out is as precise as anyone needs, at a fifth of the work."""
+FEW_ROWS = 50
+
+
+@dataclass(frozen=True, repr=False)
+class HonestScores:
+    """A model's scores on its training rows, beside those of refits on rows held out from them."""
+
+    training: Evaluation
+    unseen: Evaluation | None = None
+    folds: int = 0
+    """1 for a single hold-out."""
+    remarks: tuple[str, ...] = ()
+    focus: int | None = None
+    """The class of which the table says how much is caught."""
+
+    @property
+    def method(self) -> str:
+        if self.folds == 1 and self.unseen is not None:
+            return f"{self.unseen.n_rows:,} held out"
+        return f"{self.folds}-fold" if self.folds else "not scored"
+
+    def table(self) -> list[list[str]]:
+        """Rows of text, the first a header. `±` is one standard error."""
+        seen = self.training.comparison("On training rows only", self.focus)
+        for row in seen:
+            row[1] = row[1].partition(" ± ")[0]
+        if self.unseen is None:
+            return seen
+        seen[0][1] = "(on training rows)"
+        unseen = self.unseen.comparison(f"On unseen rows ({self.method})", self.focus)
+        return [[*row, own[1]] for row, own in zip(unseen, seen, strict=True)]
+
+    def to_dict(self) -> dict[str, Any]:
+        return {
+            "unseen": None if self.unseen is None else self.unseen.to_dict(),
+            "folds": self.folds,
+            "training": self.training.to_dict(),
+            "remarks": list(self.remarks),
+        }
+
+    def __repr__(self) -> str:
+        return "\n".join([*aligned(self.table()), *self.remarks])
+
+
+def held_out_rows(training: Training, test_size: float | None = None, seed: int = 0) -> list[Array]:
+    """For each refit, a mask of the rows that it is scored on. Classes are shared out evenly."""
+    n_rows = training.n_rows
+    if test_size is None and n_rows > LARGE_ROWS:
+        test_size = LARGE_TEST_SIZE
+    order = np.random.default_rng(seed).permutation(n_rows)
+    if training.n_classes:
+        order = order[np.argsort(training.target.astype(np.int16)[order], kind="stable")]
+    place = np.empty(n_rows, np.int64)
+    place[order] = np.arange(n_rows)
+    if test_size is None:
+        return [place % FOLDS == fold for fold in range(min(FOLDS, n_rows))] if n_rows > 1 else []
+    n_test = round(test_size * n_rows) if 0 < test_size < 1 else 0
+    if not 0 < n_test < n_rows:
+        raise WhytreeError(
+            f"A test size of {test_size} does not divide {counted(n_rows, 'row')} in two. Give "
+            "a share between 0 and 1, such as 0.25."
+        )
+    return [(place * n_test + n_rows // 2) % n_rows < n_test]
+
+
+def honest_scores(
+    model: Model,
+    training: Training,
+    refit: Callable[[Training], Model],
+    held_out: list[Array],
+    n_jobs: int | None = None,
+) -> HonestScores:
+    """Score `refit`, the procedure that made `model` from `training`, on each of `held_out`."""
+    focus = model.class_of_interest if training.n_classes == 2 or model.costs is not None else None
+    seen = scores_on(model, training, n_jobs)
+    if not held_out:
+        remarks = ("One row is too few to score on unseen rows.",) * (training.n_rows == 1)
+        return HonestScores(seen, remarks=remarks, focus=focus)
+    parts = []
+    for tested in held_out:
+        refitted = refit(training.take(np.flatnonzero(~tested)))
+        parts.append(scores_on(refitted, training.take(np.flatnonzero(tested)), n_jobs))
+    unseen = reduce(add, parts)
+    if isinstance(unseen, ClassScores):
+        unseen = replace(unseen, usual_answer=int(model.decisions[0]))
+    return HonestScores(seen, unseen, len(held_out), _remarks(model, training, unseen), focus)
+
+
+def _remarks(model: Model, training: Training, unseen: Evaluation) -> tuple[str, ...]:
+    remarks = []
+    if unseen.n_rows < FEW_ROWS:
+        remarks.append(f"With only {counted(unseen.n_rows, 'row')} to test on, this is rough.")
+    if training.n_classes:
+        single = model.classes[
+            np.bincount(training.target.astype(np.intp), None, training.n_classes) == 1
+        ]
+        if len(single):
+            names = ", ".join(printable(label_text(label)) for label in single[:3].tolist())
+            more = f" and {len(single) - 3:,} more" if len(single) > 3 else ""
+            remarks.append(f"A class of one row ({names}{more}) is never right when held out.")
+    if training.weights is not None:
+        remarks.append("Scores are weighted, and a row is held out with all of its weight.")
+    return tuple(remarks)
