@@ -9,7 +9,7 @@ from matplotlib.ticker import PercentFormatter
 from whytree.draw.axes import axes_for, literal, tidy
 from whytree.draw.palette import HUES, SOFT_INK, class_labels
 from whytree.errors import WhytreeError
-from whytree.scoring.segments import focus_class, segments
+from whytree.scoring.segments import focus_class, matches_training, segments
 from whytree.tree import Array, as_model
 from whytree.tree.wording import percent_text
 
@@ -45,10 +45,7 @@ def plot_gains(
         return np.r_[0, table[name].to_numpy()]
 
     curves = [("", "training rows", HUES[0])]
-    rate = "rate" if model.is_classifier else "mean"
-    if X is not None and not all(
-        np.allclose(from_zero(n), from_zero(f"new_{n}")) for n in ("share", rate)
-    ):
+    if X is not None and not matches_training(table):
         curves.append(("new_", "given rows", HUES[4]))
     [axes] = axes_for(ax, (5.8, 4.8))
     has_shares = model.is_classifier or model.answers.min() >= 0 < model.answers[0]

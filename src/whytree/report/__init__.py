@@ -1,0 +1,1 @@
+"""The interactive report: one HTML file, put together from `assets/` with no build step."""

@@ -81,6 +81,12 @@ def segments(
     )
 
 
+def matches_training(table: pl.DataFrame) -> bool:
+    """Whether the new rows of a `segments` table fill every segment as the training rows did."""
+    names = [name for name in ("rows", "share", "rate", "mean") if name in table.columns]
+    return all(np.allclose(table[name], table[f"new_{name}"], 1e-6, 1e-9) for name in names)
+
+
 def focus_class(model: Model, target_class: Any = None) -> int:
     """The position of the class whose rate ranks the segments; 0 for a number target."""
     if target_class is not None:

@@ -1,0 +1,40 @@
+// The model as linked nodes, and the helpers that every part of the page uses.
+// Users' text enters the page only as text nodes, never as markup.
+
+const byId = (id) => document.getElementById(id);
+const model = JSON.parse(byId("model").textContent);
+const nodes = model.nodes;
+const root = nodes[0];
+
+let nextChild = 1;
+nodes.forEach((node, id) => {
+  node.id = id;
+  node.depth = id ? node.parent.depth + 1 : 0;
+  node.children = nodes.slice(nextChild, (nextChild += node.split?.branches ?? 0));
+  for (const child of node.children) child.parent = node;
+});
+
+function pathTo(node) {
+  const path = [];
+  for (let step = node; step; step = step.parent) path.push(step);
+  return path.reverse();
+}
+
+function element(tag, attributes = {}, ...content) {
+  const drawn = ["g", "path", "circle", "text"].includes(tag);
+  const made = drawn
+    ? document.createElementNS(byId("tree").namespaceURI, tag)
+    : document.createElement(tag);
+  for (const [name, value] of Object.entries(attributes)) made.setAttribute(name, value);
+  made.append(...content);
+  return made;
+}
+
+const countText = (count) => count.toLocaleString("en-US", { maximumSignificantDigits: 12 });
+
+/** Only none is 0% and only all is 100%. */
+function percentText(share) {
+  if (share > 1e-12 && share < 0.0005) return "<0.1%";
+  if (share >= 0.9995 && share < 1 - 1e-12) return ">99.9%";
+  return share.toLocaleString("en-US", { style: "percent", maximumFractionDigits: 1 });
+}

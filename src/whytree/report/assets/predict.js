@@ -1,0 +1,45 @@
+// One row's prediction, by the rules of predict/. A value is a number, a category's code
+// (-1 for one that the tree does not list), or NaN for a gap.
+
+function branchOf(split, value) {
+  if (Number.isNaN(value)) return split.missing;
+  if (split.codes) return split.codes[value] ?? split.unseen;
+  // Cuts arrive as text, since JSON has no infinity.
+  return split.cuts.filter((cut) => Number(cut) < value).length;
+}
+
+/** Every node where a share of the row ends. */
+function endsOf(values) {
+  const ends = [];
+  const waiting = [{ node: root, share: 1 }];
+  while (waiting.length) {
+    const { node, share } = waiting.pop();
+    const branch = node.split ? branchOf(node.split, values[node.split.column]) : model.stop;
+    if (branch === model.stop) ends.push({ node, share });
+    else if (branch !== model.spread) waiting.push({ node: node.children[branch], share });
+    else {
+      for (const child of node.children) {
+        waiting.push({ node: child, share: (share * child.weight) / node.weight });
+      }
+    }
+  }
+  return ends;
+}
+
+function probabilitiesOf(ends) {
+  const probabilities = model.classes.map(() => 0);
+  for (const { node, share } of ends) {
+    const total = node.counts.reduce((sum, [, count]) => sum + count, 0);
+    for (const [at, count] of node.counts) probabilities[at] += (share * count) / total;
+  }
+  return probabilities;
+}
+
+/** The likeliest or cheapest class; the first of any tie. */
+function decide(probabilities) {
+  const cost = (predicted) =>
+    probabilities.reduce((sum, share, actual) => sum + share * model.costs[actual][predicted], 0);
+  const merit = probabilities.map((share, at) => (model.costs ? -cost(at) : share));
+  const best = Math.max(...merit);
+  return merit.findIndex((one) => one >= best - model.slack);
+}

@@ -1,0 +1,133 @@
+"""Put the report together."""
+
+from base64 import b64encode
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+from typing import Any, NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+from markupsafe import Markup, escape
+
+import whytree
+from whytree.data.encoding import encode
+from whytree.data.limits import require_at_most
+from whytree.draw.palette import Palette
+from whytree.errors import WhytreeError
+from whytree.export.sql import export_sql
+from whytree.report.scores import score_view
+from whytree.report.summary import summary_of
+from whytree.report.tables import importance_rows, matrix_view, segment_view
+from whytree.report.tree_view import form_fields, tree_view
+from whytree.scoring.class_scores import ClassScores
+from whytree.scoring.evaluation import evaluate
+from whytree.scoring.segments import focus_class, matches_training, segments
+from whytree.tree import Model, as_model
+from whytree.tree.naming import renamed
+from whytree.tree.wording import printable
+
+MAX_LEAVES = 20_000
+_SQL_ROOM, _SQL_ROOM_PER_LEAF = 120_000, 1000
+"""In characters."""
+_MOST_SUMMED_LEAVES = 500
+"""The query for a tree that spreads gaps grows faster than the tree."""
+_SCRIPTS = ("model", "layout", "predict", "tree", "details", "form", "tables")
+
+
+class _Sql(NamedTuple):
+    text: str
+    remark: str
+
+
+def export_html(
+    model: Any,
+    X: Any = None,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    scores: Any = None,
+    title: str | None = None,
+    feature_names: Any = None,
+    class_names: Any = None,
+    target_class: Any = None,
+    dialect: str = "duckdb",
+    table: str = "data",
+) -> str:
+    """An interactive report: one HTML page that needs no network and holds no rows.
+
+    Args:
+        model: A fitted estimator, or a loaded model.
+        X: Rows to score. If they are the training rows, each split also shows its arithmetic.
+        y: Their target.
+        sample_weight: Their weights.
+        scores: The model's `HonestScores`, to lead with.
+        title: The page's heading.
+        feature_names: One name per column, in place of the model's own.
+        class_names: One name per class, or a mapping from label to name.
+        target_class: The class whose rate ranks the segments.
+        dialect: The SQL's dialect.
+        table: The table that the SQL reads.
+    """
+    fitted = as_model(model)
+    require_at_most(
+        fitted.tree.n_leaves, MAX_LEAVES, "leaves to report on", "Fit a smaller tree, or plot it."
+    )
+    if (X is None) != (y is None):
+        raise WhytreeError("export_html needs both X and y, or neither.")
+    model = renamed(fitted, feature_names)
+    palette, focus = Palette(model, class_names), focus_class(model, target_class)
+    sql = _sql(model, dialect, table)
+    cells = None if X is None else encode(fitted.schema, X, fitted.tree.used_features)
+    given = None if X is None else evaluate(model, cells, y, sample_weight)
+    leaves = segments(model, cells, y, sample_weight, target_class=target_class)
+    is_training = X is not None and matches_training(leaves)
+    if is_training:
+        leaves = leaves.drop("^new_.*$")
+    scored, matrix = score_view(palette, scores, given, is_training), None
+    if scored and isinstance(scored.best, ClassScores):
+        matrix = matrix_view(model, scored.best, scored.source, class_names)
+    return _template().render(
+        title=printable(title or f"A decision tree for {model.schema.target.name}"),
+        summary=summary_of(palette),
+        scores=scored,
+        tree=tree_view(palette),
+        fields=form_fields(model),
+        segments=segment_view(palette, leaves, focus),
+        importances=importance_rows(model),
+        matrix=matrix,
+        sql=sql,
+    )
+
+
+def _sql(model: Model, dialect: str, table: str) -> _Sql:
+    n_leaves = model.tree.n_leaves
+    if n_leaves <= (_MOST_SUMMED_LEAVES if model.tree.spreads else MAX_LEAVES):
+        text = export_sql(model, dialect, table)
+        if len(text) <= max(_SQL_ROOM, _SQL_ROOM_PER_LEAF * n_leaves):
+            # A browser would read a bare carriage return, in a quoted name, as a line feed.
+            shown = escape(text).replace("\r", Markup("&#13;"))
+            return _Sql(shown, f"Adds each row's prediction to a table. The dialect is {dialect}.")
+    return _Sql("", "The query is too long for this page. export_sql and whytree export write it.")
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("whytree.report", "assets"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":")}
+    assets = files("whytree.report") / "assets"
+    parts = ((assets / f"{name}.js").read_text("utf-8") for name in _SCRIPTS)
+    script = '"use strict";\n' + "\n".join(parts)
+    constants = {
+        "style": Markup((assets / "page.css").read_text("utf-8")),
+        "script": Markup(script),
+        # The page's policy lets only this script run.
+        "script_digest": b64encode(sha256(script.encode()).digest()).decode(),
+        "version": whytree.__version__,
+    }
+    return environment.get_template("page.html", globals=constants)

@@ -1,0 +1,57 @@
+"""The top of the report: what the tree is, and how well it does on which rows."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.draw.palette import Palette
+from whytree.tree.figures import Figures
+from whytree.tree.wording import counted, number_text, percent_text, printable
+
+_TITLES = {"cart": "CART", "id3": "ID3", "c45": "C4.5", "chaid": "CHAID", "auto": "Auto"}
+_MOST_LISTED = 5
+
+
+class Summary(NamedTuple):
+    figures: list[tuple[str, str]]
+    sentences: list[str]
+
+
+def summary_of(palette: Palette) -> Summary:
+    model, tree = palette.model, palette.model.tree
+    figures = [
+        ("training rows", f"{tree.n_rows[0]:,}"),
+        ("leaf" if tree.n_leaves == 1 else "leaves", f"{tree.n_leaves:,}"),
+        ("depth", f"{tree.max_depth:,}"),
+        ("columns used", f"{len(tree.used_features):,} of {len(model.schema.columns):,}"),
+        ("algorithm", _TITLES.get(model.algorithm, model.algorithm)),
+    ]
+    sentences = [_outcomes(palette), *_costs(palette), *map(printable, model.notes)]
+    return Summary(figures, sentences)
+
+
+def _outcomes(palette: Palette) -> str:
+    model = palette.model
+    target = printable(model.schema.target.name)
+    if not model.is_classifier:
+        return f"The tree predicts {target}, whose mean in training was {Figures(model).answer(0)}."
+    shares = model.probabilities[0]
+    commonest = np.argsort(-shares, kind="stable")[:_MOST_LISTED]
+    listed = ", ".join(f"{percent_text(shares[at])} {palette.names[at]}" for at in commonest)
+    rest = len(shares) - len(commonest)
+    more = f", and {counted(rest, 'rarer class', 'rarer classes')}" * bool(rest)
+    return f"The tree predicts {target}. The training rows were {listed}{more}."
+
+
+def _costs(palette: Palette) -> list[str]:
+    model = palette.model
+    if model.costs is None:
+        return []
+    if len(palette.names) != 2 or model.costs.diagonal().any() or not model.costs.any():
+        return ["Mistakes have costs, so each leaf predicts its cheapest class, not its commonest."]
+    at = model.class_of_interest
+    name, miss, alarm = palette.names[at], model.costs[at, 1 - at], model.costs[1 - at, at]
+    return [
+        f"Missing {name} costs {number_text(miss)} and a false alarm {number_text(alarm)}, "
+        f"so a leaf predicts it when its rate is over {alarm / (miss + alarm):.1%}."
+    ]

@@ -1,0 +1,108 @@
+"""The report's tables, as text that is ready to show."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+import polars as pl
+
+from whytree.draw.matrix import matrix_of
+from whytree.draw.palette import Palette
+from whytree.report.tree_view import MOST_CATEGORIES
+from whytree.scoring.class_scores import ClassScores
+from whytree.tree import Model
+from whytree.tree.figures import Figures
+from whytree.tree.rules import rule_texts
+from whytree.tree.wording import count_text, percent_text, printable
+
+_LONG_RULE = 600
+
+
+class Segment(NamedTuple):
+    node: int
+    rule: str
+    answer: str
+    hue: str
+    figures: list[tuple[str | None, str]]
+    """Each as a value to sort by, and as text."""
+
+
+class SegmentView(NamedTuple):
+    remark: str
+    headings: list[str]
+    rows: list[Segment]
+    has_classes: bool
+
+
+class MatrixView(NamedTuple):
+    remark: str
+    rows: list[tuple[str, list[tuple[str, str]], str]]
+    """An actual class, the text and fill of each cell, and the share caught."""
+
+
+def segment_view(palette: Palette, table: pl.DataFrame, focus: int) -> SegmentView:
+    model = palette.model
+    what = palette.names[focus] if palette.names else printable(model.schema.target.name)
+    known: dict[str, tuple[str, Callable[[float], str]]] = {
+        "rows": ("Rows", count_text),
+        "weight": ("Weight", count_text),
+        "share": ("Share", percent_text),
+        "rate": (f"Rate of {what}", percent_text),
+        "mean": (f"Mean {what}", Figures(model).mean),
+        "lift": ("Lift", "{:,.2f}".format),
+        "cumulative_share": ("Cumulative share", percent_text),
+        "cumulative_gain": ("Cumulative gain", percent_text),
+    }
+    for name in ("rows", "rate", "mean"):
+        known[f"new_{name}"] = (f"Given rows: {name.replace('rows', 'count')}", known[name][1])
+    shown = [name for name in known if name in table.columns]
+    figures = zip(*(_cells(table[name], known[name][1]) for name in shown), strict=True)
+    nodes, rules = table["node"].to_list(), table["rule"].to_list()
+    long = [
+        at
+        for at, rule in enumerate(rules)
+        if len(rule) > _LONG_RULE and model.tree.is_leaf[nodes[at]]
+    ]
+    if long:
+        briefer = rule_texts(model, [nodes[at] for at in long], max_categories=MOST_CATEGORIES)
+        for at, rule in zip(long, briefer, strict=True):
+            rules[at] = rule
+    answers = [palette.names[model.decisions[node]] if palette.names else "" for node in nodes]
+    rows = [
+        Segment(node, rule, answer, palette.hue(node), list(cells))
+        for node, rule, answer, cells in zip(nodes, rules, answers, figures, strict=True)
+    ]
+    figure = "rate of" if palette.names else "mean"
+    remark = f"One row per leaf, with its training rows, from the highest {figure} {what} down."
+    return SegmentView(remark, [known[name][0] for name in shown], rows, model.is_classifier)
+
+
+def _cells(values: pl.Series, as_text: Callable[[float], str]) -> list[tuple[str | None, str]]:
+    return [(None, "–") if one is None else (f"{one:.12g}", as_text(one)) for one in values]
+
+
+def importance_rows(model: Model) -> list[tuple[str, float, str]]:
+    """Each used column, the length of its bar in per cent, and its share."""
+    used, shares = model.tree.used_features, model.importances
+    longest = shares.max(initial=0) or 1
+    return [
+        (
+            printable(model.schema.names[at]),
+            round(100 * shares[at] / longest, 1),
+            percent_text(shares[at]),
+        )
+        for at in used[np.argsort(-shares[used], kind="stable")]
+    ]
+
+
+def matrix_view(model: Model, scores: ClassScores, source: str, class_names: Any) -> MatrixView:
+    matrix = matrix_of(model, scores, class_names)
+    rows = [
+        (
+            name,
+            [(count_text(count), matrix.fill(row, at)) for at, count in enumerate(counts)],
+            percent_text(matrix.shares[row, row]) if any(counts) else "–",
+        )
+        for row, (name, counts) in enumerate(zip(matrix.names, matrix.counts.tolist(), strict=True))
+    ]
+    return MatrixView(f"{source}. {matrix.note}".strip(), rows)

@@ -1,0 +1,143 @@
+"""The tree as the page's script needs it: drawn cards, and what it takes to route a row."""
+
+from collections.abc import Iterator
+from typing import Any, NamedTuple
+
+import numpy as np
+from markupsafe import Markup
+
+from whytree.draw.captions import Captions, Style, impurity_name, p_text
+from whytree.draw.cards import NO_CARD, Cards
+from whytree.draw.layout import LEAD, SPACING
+from whytree.draw.legend import legend
+from whytree.draw.palette import Palette
+from whytree.draw.scene import MARGIN, edge_width
+from whytree.draw.shapes import BEND, Card
+from whytree.draw.svg import FONT_ATTRIBUTES, card_svg
+from whytree.tree import SPREAD, STOP, TIE, Model, merged_rules
+from whytree.tree.rules import clause
+from whytree.tree.wording import percent_text, printable, rounded_text
+
+MOST_LEAVES_DOWN = 8
+"""Fewer than in a picture, since the details take part of the width."""
+MOST_CATEGORIES = 40
+"""In one condition of a rule."""
+_INPUT_TYPES = {"number": "number", "date": "date", "datetime": "datetime-local"}
+
+
+class TreeView(NamedTuple):
+    data: dict[str, Any]
+    cards: Markup
+    key: list[tuple[float, float, Markup]]
+    font: Markup = Markup(FONT_ATTRIBUTES)
+
+
+class Field(NamedTuple):
+    column: int
+    name: str
+    type: str
+    options: list[tuple[int, str]]
+
+
+def tree_view(palette: Palette) -> TreeView:
+    model, tree = palette.model, palette.model.tree
+    captions = Captions(model, palette.names, Style())
+    maker = Cards(palette, captions, down=tree.n_leaves <= MOST_LEAVES_DOWN)
+    leaves = np.flatnonzero(tree.is_leaf).tolist()
+    leaf_cards = dict(zip(leaves, maker.ends(leaves, {}), strict=True))
+    cards = [leaf_cards.get(node) or maker.split(node) for node in range(tree.node_count)]
+    labels = [NO_CARD, *map(maker.label, range(1, tree.node_count))]
+    data = {
+        "nodes": list(_nodes(captions, cards, labels)),
+        "classes": palette.names,
+        "hues": palette.hues,
+        "costs": None if model.costs is None else model.costs.tolist(),
+        "slack": TIE * (1 if model.costs is None else float(model.costs.max())),
+        "spread": SPREAD,
+        "stop": STOP,
+        "down": maker.down,
+        "spacing": SPACING[maker.down],
+        "lead": LEAD,
+        "margin": MARGIN,
+        "bend": BEND,
+    }
+    # `card_svg` escapes all text.
+    drawn = "".join(
+        f"<g><g>{card_svg(card)}</g><g>{card_svg(label)}</g></g>\n"
+        for card, label in zip(cards, labels, strict=True)
+    )
+    entries = (card for row in legend(palette, captions, tree.node_count) for card in row)
+    key = [(card.width, card.height, Markup(card_svg(card))) for card in entries]
+    return TreeView(data, Markup(drawn), key)
+
+
+def _nodes(captions: Captions, cards: list[Card], labels: list[Card]) -> Iterator[dict[str, Any]]:
+    model, tree = captions.model, captions.tree
+    rules, leaves = _own_clauses(model), tree.leaves_below
+    for node, (card, label) in enumerate(zip(cards, labels, strict=True)):
+        entry = {
+            "card": [round(card.width, 1), round(card.height, 1)],
+            "label": [round(label.width, 1), round(label.height, 1)],
+            "edge": round(edge_width(tree, node), 1),
+            "weight": float(tree.weight[node]),
+            "answer": captions.answer(node),
+            "facts": _facts(captions, node),
+            "rule": rules.get(node),
+        }
+        if model.is_classifier:
+            entry["counts"] = [[at, n] for at, n in enumerate(tree.outcome[node].tolist()) if n]
+        if not tree.is_leaf[node]:
+            entry["split"] = _split(model, node) | {"leaves": int(leaves[node])}
+        yield entry
+
+
+def _own_clauses(model: Model) -> dict[int, str]:
+    """The part of each node's rule that differs from its parent's."""
+    tested = model.tree.feature[model.tree.parent].tolist()
+    return {
+        node: clause(condition, max_categories=MOST_CATEGORIES)
+        for node, conditions in merged_rules(model)
+        for condition in conditions
+        if condition.feature == tested[node]
+    }
+
+
+def _facts(captions: Captions, node: int) -> str:
+    model, tree = captions.model, captions.tree
+    share = percent_text(float(tree.weight[node] / tree.weight[0]))
+    impurity, name = float(tree.impurity[node]), impurity_name(model)
+    facts = [f"{captions.size(node)}, {share} of all", f"{name} {rounded_text(impurity, 3)}"]
+    if name == "variance":
+        facts.append(f"standard deviation {rounded_text(max(impurity, 0) ** 0.5)}")
+    if tree.test is not None and not tree.is_leaf[node]:
+        statistic, freedom, log_p = tree.test[node].tolist()
+        symbol = "χ²" if model.is_classifier else "F"
+        facts.append(
+            f"{symbol} {rounded_text(statistic)}, df {freedom:g}, adjusted {p_text(log_p)}"
+        )
+    return " · ".join(facts)
+
+
+def _split(model: Model, node: int) -> dict[str, Any]:
+    tree = model.tree
+    feature = int(tree.feature[node])
+    split = {"column": feature, "branches": int(tree.n_children[node])}
+    split["missing"] = int(tree.missing[node])
+    if model.schema.columns[feature].is_categorical:
+        codes = dict(zip(*(array.tolist() for array in tree.node_codes(node)), strict=True))
+        return split | {"codes": codes, "unseen": int(tree.unseen[node])}
+    cuts = [repr(cut).replace("inf", "Infinity") for cut in tree.node_cuts(node).tolist()]
+    return split | {"cuts": cuts}
+
+
+def form_fields(model: Model) -> list[Field]:
+    """A field per column that the tree uses. It offers only categories that some split lists."""
+    tree, fields = model.tree, []
+    owner = np.repeat(tree.feature, np.diff(tree.code_start))
+    for feature in tree.used_features.tolist():
+        column = model.schema.columns[feature]
+        codes = np.unique(tree.codes[owner == feature]).tolist()
+        options = [(code, printable(column.text(code))) for code in codes]
+        name = printable(column.name) + " (UTC)" * column.utc
+        fields.append(Field(feature, name, _INPUT_TYPES.get(column.kind, "select"), options))
+    return fields

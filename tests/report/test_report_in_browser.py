@@ -1,0 +1,222 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from random_trees import AWKWARD, STYLES, random_model, random_rows
+
+import whytree
+from whytree.data.encoding import encode
+from whytree.draw.scene import tree_scene
+from whytree.predict import locate, predict
+from whytree.tree.figures import Figures
+from whytree.tree.rules import rule_texts
+from whytree.tree.wording import printable
+
+FILL_IN = """rows => rows.map(row => {
+    const form = document.getElementById("row");
+    for (const field of form.querySelectorAll("[data-column]")) {
+        field.value = row[field.dataset.column];
+        if (field.selectedIndex < 0) field.value = "-1";
+    }
+    form.dispatchEvent(new Event("input"));
+    const lit = [...document.querySelectorAll(".lit")].map(node => Number(node.dataset.node));
+    return [document.getElementById("answer").textContent, lit];
+})"""
+
+
+def node(page, number):
+    return page.locator(f'[data-node="{number}"]')
+
+
+def shown(page):
+    return page.locator("[role=treeitem]").count()
+
+
+def as_typed(column, held):
+    if np.isnan(held):
+        return ""
+    if column.is_categorical:
+        return str(int(held))
+    value = column.decode(held)
+    return value.isoformat(timespec="milliseconds") if column.kind == "datetime" else str(value)
+
+
+@pytest.mark.parametrize(
+    ("style", "n_classes", "costs"),
+    [*((style, 3, None) for style in STYLES), ("chaid", 0, None), ("c45", 2, [[0, 1], [3, 0]])],
+)
+def test_the_form_gives_predicts_answer(visit, style, n_classes, costs):
+    for seed in range(2):
+        model = random_model(seed, style, n_classes, n_splits=20)
+        model = replace(model, costs=costs and np.array(costs, float))
+        rows = random_rows(model, seed, 60).with_columns(pl.col("moment").dt.truncate("1ms"))
+        cells, columns = encode(model.schema, rows), model.schema.columns
+        typed = [
+            [as_typed(column, cells.column(at)[row]) for at, column in enumerate(columns)]
+            for row in range(len(rows))
+        ]
+        answers, lit = zip(*visit(model).evaluate(FILL_IN, typed), strict=True)
+        expected = predict(model, rows).tolist()
+        if not n_classes:
+            expected = [f"mean {Figures(model).mean(mean)}" for mean in expected]
+        assert list(answers) == expected
+        parts = locate(model, rows).parts()
+        for row, nodes in enumerate(lit):
+            ends = parts.node[parts.row == row]
+            assert set(nodes) == {step for end in ends for step in model.tree.path(end)}
+
+
+def test_typing_a_row_and_clearing_it(visit, penguins):
+    model, X, _ = penguins
+    page, row = visit(model), X.row(300, named=True)
+    for name in ("bill_length_mm", "flipper_length_mm"):
+        page.get_by_label(name, exact=True).press_sequentially(str(row[name]))
+    page.get_by_role("combobox", name="island").select_option(row["island"])
+    assert page.inner_text("#answer") == model.predict([row])[0]
+    assert page.inner_text("#node-title").endswith(f"node {model.apply([row])[0]}")
+    page.get_by_label("bill_length_mm", exact=True).press("e")
+    assert (page.inner_text("#answer"), page.locator(".lit").count()) == ("", 0)
+    page.get_by_role("button", name="Clear").click()
+    page.get_by_role("button", name="Predict", exact=True).click()
+    assert page.inner_text("#answer") == model.predict([dict.fromkeys(row)])[0]
+
+
+def test_an_infinite_threshold(visit):
+    X = [[-np.inf], [0.0], [np.inf]]
+    page = visit(whytree.DecisionTreeClassifier().fit(X, list("abc")))
+    assert page.evaluate(FILL_IN, [["0"]])[0][0] == "b"
+
+
+def test_clicking_a_node_shows_its_rule_and_classes(visit, penguins):
+    model = penguins[0].model_
+    page = visit(model)
+    for number, rule in enumerate(rule_texts(model, range(model.tree.node_count))):
+        node(page, number).click()
+        assert " and ".join(page.locator("#node-rule li").all_text_contents()) == rule
+        counts = page.locator("#node-classes td:nth-child(3)").all_text_contents()
+        assert list(map(int, counts)) == sorted(filter(None, model.tree.outcome[number]))[::-1]
+
+
+@pytest.mark.parametrize("n_splits", [3, 15])
+def test_the_page_places_nodes_where_the_picture_does(visit, n_splits):
+    model = random_model(2, "cart" if n_splits < 8 else "chaid", n_splits=n_splits)
+    page, size = visit(model), model.tree.node_count
+    page.click("#unfold-all")
+    placed = page.locator("[data-node]").evaluate_all(
+        "nodes => nodes.map(node => `${node.dataset.node} ${node.getAttribute('transform')}`)"
+    )
+    found = sorted([*map(float, re.findall(r"[\d.]+(?:e-\d+)?", text))] for text in placed)
+    expected = [card[:2] for card in tree_scene(model).cards[size - 1 : -1]]
+    assert np.allclose(np.array(found)[:, 1:], expected, atol=0.6)
+
+
+def test_folding_and_zooming(visit, penguins):
+    tree, page = penguins[0].tree_, visit(penguins[0])
+    assert shown(page) == tree.node_count
+    node(page, 1).locator(".fold").click()
+    assert shown(page) == tree.node_count - 2 * (tree.leaves_below[1] - 1)
+    assert f"+ {tree.leaves_below[1]} leaves" in node(page, 1).text_content()
+    page.click("#fold-all")
+    assert shown(page) == 3
+    page.click("#unfold-all")
+    assert shown(page) == tree.node_count
+    width = node(page, 0).bounding_box()["width"]
+    page.click("#zoom-in")
+    assert node(page, 0).bounding_box()["width"] == pytest.approx(1.25 * width, 0.02)
+    page.click("#zoom-fit")
+    assert page.eval_on_selector("#pane", "pane => pane.scrollWidth <= pane.clientWidth")
+
+
+def test_the_keyboard_alone(visit, penguins):
+    page = visit(penguins[0])
+    page.get_by_role("button", name="Clear").focus()
+    for key, reached, is_open in [
+        ("Tab", 0, "true"),
+        ("ArrowRight", 1, "true"),
+        ("ArrowLeft", 1, "false"),
+        ("ArrowDown", 2, "true"),
+        ("Enter", 2, "false"),
+        ("ArrowLeft", 0, "true"),
+        ("End", 2, "false"),
+    ]:
+        page.keyboard.press(key)
+        focused = page.locator(":focus")
+        assert focused.get_attribute("data-node") == str(reached)
+        assert focused.get_attribute("aria-expanded") == is_open
+        assert page.inner_text("#node-title").endswith(f"node {reached}")
+
+
+def test_segments_sort_and_lead_to_their_leaf(visit, penguins):
+    page, tree = visit(*penguins), penguins[0].tree_
+    sizes = sorted(tree.n_rows[tree.is_leaf])
+    for expected in (sizes[::-1], sizes):
+        page.get_by_role("button", name=re.compile("^Rows")).click()
+        cells = page.locator("#segment-table tbody td:nth-child(4)").all_text_contents()
+        assert list(map(int, cells)) == expected
+    page.click("#fold-all")
+    first = page.locator("#segment-table tbody button").first
+    first.click()
+    assert node(page, first.inner_text()).get_attribute("aria-selected") == "true"
+
+
+def test_copying_the_sql(visit):
+    model = whytree.ID3Classifier().fit({"a\r\nb": ["<x>", "y&amp;"]}, ["p", "q"])
+    page = visit(model, dialect="postgres", table="t")
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.click("#copy-sql")
+    page.get_by_role("button", name="Copied").wait_for()
+    copied = page.evaluate("navigator.clipboard.readText()")
+    assert copied == whytree.export_sql(model, "postgres", "t")
+
+
+def test_users_text_stays_text(visit):
+    markup = ("</script><script>alert(1)</script>", "<img src=x onerror=alert(1)>", "</template>")
+    words = [*AWKWARD, *markup, "<!--", "{{ 1 + 1 }}", "__proto__"]
+    # Each column singles out one row, so that the tree uses them all.
+    X = {word: [word if word == other else "plain" for other in [*words, ""]] for word in words}
+    y = pl.Series(markup[0], [*words, "rest"])
+    page = visit(whytree.ID3Classifier().fit(X, y), X, y, title=markup[1])
+    assert page.title() == page.inner_text("h1") == markup[1]
+    expected = set(map(printable, words))
+    assert set(page.locator("#fields span").all_text_contents()) == expected
+    assert set(page.locator("#importances th").all_text_contents()) == expected
+    assert set(page.locator("#matrix tbody th").all_text_contents()) >= expected
+    for split in page.locator("[aria-expanded]").all():
+        split.dispatch_event("click")
+        assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
+
+
+def test_a_phone_and_paper_need_no_sideways_scrolling(visit):
+    model = random_model(3, "chaid", n_classes=12)
+    rows = random_rows(model, 0)
+    page = visit(model, rows, predict(model, rows))
+    fits = "document.documentElement.scrollWidth <= innerWidth"
+    page.set_viewport_size({"width": 360, "height": 700})
+    assert page.evaluate(fits)
+    page.set_viewport_size({"width": 720, "height": 1000})
+    page.emulate_media(media="print")
+    assert page.evaluate(fits)
+    assert page.locator("#tree").bounding_box()["width"] <= 720
+    assert not page.locator("#row").is_visible()
+
+
+@pytest.mark.parametrize("n_classes", [0, 1, 3])
+def test_a_single_leaf(visit, n_classes):
+    page = visit(random_model(0, n_classes=n_classes, n_splits=0))
+    assert (shown(page), page.inner_text("#node-rule")) == (1, "all rows")
+
+
+def test_a_large_tree_opens_folded(visit):
+    page = visit(random_model(0, n_splits=1999))
+    assert shown(page) < 40
+    assert page.locator("#segment-table tbody tr:visible").count() == 40
+
+
+def test_a_very_deep_tree(visit):
+    X, y = np.arange(6000)[:, None], np.arange(6000) % 2
+    model = whytree.DecisionTreeClassifier().fit(X, y)
+    deepest = int(model.tree_.depth[model.apply(X)].argmax())
+    [[answer, lit]] = visit(model).evaluate(FILL_IN, [[str(deepest)]])
+    assert (answer, len(lit)) == (f"class {deepest % 2}", 6000)
