@@ -4,8 +4,9 @@ import numpy as np
 import onnx
 import onnxruntime
 import polars as pl
+import pytest
 
-from whytree import export_onnx, export_python, export_sql
+from whytree import WhytreeError, export_onnx, export_python, export_sql
 from whytree.export.onnx import onnx_inputs
 from whytree.predict import apply, predict, predict_proba
 from whytree.tree import LEAF, STOP, Column, Model, Schema, Tree
@@ -48,6 +49,10 @@ def run_onnx(exported, inputs):
 
 def check_onnx(model, frame, raw=None):
     """Text columns go in as `raw` has them, and the rest through `onnx_inputs`."""
+    if model.tree.spreads:
+        with pytest.raises(WhytreeError, match="every branch"):
+            export_onnx(model)
+        return
     inputs, raw = onnx_inputs(model, frame), frame if raw is None else raw
     for name, values in inputs.items():
         if values.dtype == object and raw[name].dtype == pl.String:

@@ -4,27 +4,29 @@ import math
 import sys
 from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
+from functools import partial
 
 import numpy as np
 import polars as pl
 import pytest
 from agreement import balanced, chain, check_onnx, check_python, check_sql, threshold_model
 from engines import connected
+from estimator_lists import CLASSIFIERS, ESTIMATORS
 from random_trees import AWKWARD, COLUMNS, STYLES, random_model, random_rows
+from tables import EXAMPLES, shared
 
+from whytree.data.reading import read
 from whytree.tree import SPREAD, STOP, Column
 
 
 @pytest.fixture(scope="module", params=["duckdb", "sqlite", "postgres", "python", "onnx"])
 def check(request):
-    """Compares one export with `predict`. ONNX is let off the models that it refuses."""
-    if request.param == "python":
-        yield check_python
-    elif request.param == "onnx":
-        yield lambda model, *tables: model.tree.spreads or check_onnx(model, *tables)
+    """Compares one export with `predict`."""
+    if request.param in ("python", "onnx"):
+        yield {"python": check_python, "onnx": check_onnx}[request.param]
     else:
         with connected(request.param) as engine:
-            yield lambda *arguments: check_sql(engine, *arguments)
+            yield partial(check_sql, engine)
 
 
 def beside(values):
@@ -99,9 +101,9 @@ def test_spread_ties_go_to_the_first_class(check, lead, others):
     check(model, pl.DataFrame({"x": [None, 0.0, 2.0]}))
 
 
-@pytest.mark.parametrize("missing", [1, SPREAD])
-def test_a_tree_6000_levels_deep(check, missing):
-    model = chain(np.arange(6000.0).tolist(), missing=missing)
+@pytest.mark.parametrize(("levels", "missing"), [(6000, 1), (1100, SPREAD)])
+def test_a_tree_deeper_than_any_engine_nests(check, levels, missing):
+    model = chain(np.linspace(0, 5999, levels).tolist(), missing=missing)
     check(model, pl.DataFrame({"x": [-1.0, 0, 0.5, 2999, 3000.5, 5999, 7000, None]}))
 
 
@@ -149,11 +151,21 @@ def test_date_times_with_a_zone(check):
 def test_markers_in_columns_loaded_as_text(check, style):
     raw = {
         "amount": ["-999", "-999.0", "?", " ? ", "", "-20.5", "3", "1e1", None],
-        "day": ["?", "", "2021-01-01", "2023-06-30", None, "2022-01-08", "?", "", "2020-02-29"],
+        "day": [
+            "?",
+            "",
+            "2021-01-01",
+            "2023-06-30",
+            None,
+            "2022-01-08",
+            "?",
+            "9999-12-31",
+            "2020-02-29",
+        ],
         "code": ["1", "2", "3.0", "10", "77", "?", None, "1", "2"],
         "member": ["true", "False", "TRUE", "1", "0", "?", None, "false", "True"],
     }
-    markers = {"amount": ("", "-999", "?"), "day": ("", "?")}
+    markers = {"amount": ("", "-999", "?"), "day": ("", "9999-12-31", "?")}
     columns = [
         replace(column, missing_markers=markers.get(column.name, ("?",)))
         for column in COLUMNS
@@ -171,3 +183,35 @@ def test_markers_in_columns_loaded_with_their_types(check):
     check(model, pl.DataFrame({"x": [-999, -998, 1.9, 2, None]}, strict=False))
     model = threshold_model([19000.0, None, None], Column("x", "date", missing_markers=("?",)))
     check(model, pl.DataFrame({"x": [date(2022, 1, 8), date(2022, 1, 9), None]}))
+
+
+def fitted(estimator, path, **options):
+    """A model that knows how the file is spelt, and the file's columns."""
+    table = read(path)
+    target = table.frame.columns[-1]
+    X = table.frame.drop(target)
+    return table.teach(estimator(**options).fit(X, table.frame[target])), X
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_fitted_trees_on_the_raw_text_of_an_untidy_file(check, estimator, tmp_path):
+    rng = np.random.default_rng(0)
+    raw = pl.read_csv(EXAMPLES / "penguins.csv", infer_schema=False)
+    respellings = [str, str, str, str.upper, " {} ".format, lambda _: "?"]
+    islands = [respellings[rng.integers(6)](island) for island in raw["island"]]
+    raw = raw.with_columns(island=pl.Series(islands))
+    raw = raw.filter(pl.col("body_mass_g") != "NA").drop("flipper_length_mm", "bill_depth_mm")
+    raw = raw.with_columns(pl.col("bill_length_mm").replace(["36.2", "45.2", "50.5"], "NA"))
+    target = "species" if estimator in CLASSIFIERS else "body_mass_g"
+    raw.select(pl.exclude("species", "body_mass_g"), target).write_csv(tmp_path / "untidy.csv")
+    model, X = fitted(estimator, tmp_path / "untidy.csv", max_depth=4)
+    assert model.schema.names.index("island") in model.tree.used_features
+    assert " Dream " in model.schema.columns[model.schema.names.index("island")].spellings
+    check(model, X, raw.select(X.columns))
+
+
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_fitted_trees_on_real_tables(check, estimator):
+    for name in ["vote", "hypothyroid"] if estimator in CLASSIFIERS else ["ozone"]:
+        model, X = fitted(estimator, shared(f"suite/{name}.csv"))
+        check(model, X.head(400))

@@ -1,22 +1,18 @@
 """A tree in Graphviz's DOT language, with scikit-learn's arguments."""
 
-import colorsys
 import os
 import textwrap
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import Any, TextIO
-
-import numpy as np
+from typing import Any, Literal, TextIO
 
 from whytree.data.atomic import replacing
-from whytree.errors import WhytreeError
-from whytree.tree import Array, Model, as_model, branch_condition
+from whytree.draw.captions import Style, impurity_name, require_whole
+from whytree.draw.palette import TRACK, Palette
+from whytree.tree import Model, as_model, branch_condition
 from whytree.tree.naming import class_texts, renamed
 from whytree.tree.wording import printable
 
-_COLOURS = ("E69F00", "56B4E9", "009E73", "CC79A7", "F0E442", "D55E00", "0072B2")
-"""Okabe and Ito's, which colour-blind readers can tell apart."""
 _MOST_CATEGORIES = 12
 _LINE_WIDTH = 40
 
@@ -28,7 +24,7 @@ def export_graphviz(
     max_depth: int | None = None,
     feature_names: Iterable[Any] | None = None,
     class_names: Any = None,
-    label: str = "all",
+    label: Literal["all", "root", "none"] = "all",
     filled: bool = False,
     leaves_parallel: bool = False,
     impurity: bool = True,
@@ -46,13 +42,11 @@ def export_graphviz(
     statistics but never a threshold. `special_characters` changes nothing: they always show.
     """
     model = renamed(as_model(model), feature_names)
-    if label not in ("all", "root", "none"):
-        raise WhytreeError(f"label must be 'all', 'root' or 'none', not {label!r}.")
-    for argument, value in (("max_depth", max_depth or 0), ("precision", precision)):
-        if not isinstance(value, int | np.integer) or value < 0:
-            raise WhytreeError(f"{argument} must be a whole number from 0 up, not {value!r}.")
+    shown = Style(label, filled, rounded, impurity, True, node_ids, proportion, precision)
+    if max_depth is not None:
+        require_whole("max_depth", max_depth, 0)
     classes = [printable(text) for text in class_texts(model, class_names)]
-    facts = _Facts(model, classes, label, impurity, node_ids, proportion, precision)
+    facts = _Facts(model, classes, shown)
     font = f"fontname={_quoted([printable(fontname)])}"
     style = ",".join(["filled"] * filled + ["rounded"] * rounded) or "solid"
     lines = [
@@ -60,7 +54,7 @@ def export_graphviz(
         f"graph [rankdir={'LR' if rotate else 'TB'}, ordering=out];",
         f'node [shape=box, style="{style}", {font}];',
         f"edge [{font}];",
-        *_statements(facts, max_depth, _fills(model) if filled else None, leaves_parallel),
+        *_statements(facts, max_depth, leaves_parallel),
         "}\n",
     ]
     text = "\n".join(lines)
@@ -74,16 +68,16 @@ def export_graphviz(
     return None
 
 
-def _statements(
-    facts: "_Facts", max_depth: int | None, fills: list[str] | None, leaves_parallel: bool
-) -> Iterator[str]:
+def _statements(facts: "_Facts", max_depth: int | None, leaves_parallel: bool) -> Iterator[str]:
     model, tree = facts.model, facts.model.tree
     is_leaf, parent, depth = tree.is_leaf.tolist(), tree.parent.tolist(), tree.depth.tolist()
-    bottom = []
+    palette, bottom = Palette(model), []
     for node in tree.preorder(None if max_depth is None else max_depth + 1):
         is_hidden = max_depth is not None and depth[node] > max_depth
         text = _quoted(["(...)"] if is_hidden else facts.lines(node))
-        fill = f', fillcolor="#{"C0C0C0" if is_hidden else fills[node]}"' if fills else ""
+        fill = ""
+        if facts.style.filled:
+            fill = f', fillcolor="{TRACK if is_hidden else palette.fill(node)}"'
         yield f"{node} [label={text}{fill}];"
         if node:
             words = branch_condition(model, node).describe(
@@ -102,16 +96,12 @@ class _Facts:
 
     model: Model
     classes: list[str]
-    label: str
-    impurity: bool
-    node_ids: bool
-    proportion: bool
-    precision: int
+    style: Style
 
     def lines(self, node: int) -> Iterator[str]:
         tree = self.model.tree
-        is_labelled = self.label == "all" or (self.label == "root" and not node)
-        if self.node_ids:
+        is_labelled = self.style.label == "all" or (self.style.label == "root" and not node)
+        if self.style.node_ids:
             yield f"{'node ' * is_labelled}#{node}"
         if not tree.is_leaf[node]:
             yield printable(self.model.schema.names[tree.feature[node]])
@@ -120,53 +110,24 @@ class _Facts:
 
     def _statistics(self, node: int) -> Iterator[tuple[str, str]]:
         model, tree = self.model, self.model.tree
-        if self.impurity:
-            yield _impurity_name(model), self._rounded(float(tree.impurity[node]))
+        if self.style.impurity:
+            yield impurity_name(model).lower(), self._rounded(float(tree.impurity[node]))
         rows = int(tree.n_rows[node])
-        yield "samples", f"{rows / tree.n_rows[0]:.1%}" if self.proportion else str(rows)
+        yield "samples", f"{rows / tree.n_rows[0]:.1%}" if self.style.proportion else str(rows)
         if not self.classes:
             yield "value", self._rounded(float(model.answers[node]))
             return
-        values = (model.probabilities if self.proportion else tree.outcome)[node].tolist()
+        values = (model.probabilities if self.style.proportion else tree.outcome)[node].tolist()
         yield "value", f"[{', '.join(map(self._rounded, values))}]"
         yield "class", self.classes[model.decisions[node]]
 
     def _rounded(self, value: float) -> str:
-        rounded = round(value, self.precision)
-        if not rounded and not self.classes and self.precision:
+        precision = self.style.precision or 0
+        rounded = round(value, precision)
+        if not rounded and not self.classes and precision:
             # A target in small units would otherwise be 0 in every box.
-            return f"{value:.{self.precision}g}"
+            return f"{value:.{precision}g}"
         return repr(rounded + 0.0).removesuffix(".0")
-
-
-def _impurity_name(model: Model) -> str:
-    criterion = model.params.get("criterion")
-    if not model.is_classifier:
-        return "poisson" if criterion == "poisson" else "squared_error"
-    if criterion is None:
-        return "entropy" if model.algorithm in ("id3", "c45") else "gini"
-    return "entropy" if criterion in ("entropy", "log_loss", "gain_ratio") else "gini"
-
-
-def _fills(model: Model) -> list[str]:
-    """The colour of each node's answer, paler where it is less sure or its mean is lower."""
-    if model.is_classifier:
-        n_classes = len(model.classes)
-        share = model.probabilities[np.arange(model.tree.node_count), model.decisions]
-        strength = ((share * n_classes - 1) / max(n_classes - 1, 1)).clip(0)
-        colours = _palette(n_classes)[model.decisions]
-    else:
-        strength = (model.answers - model.answers.min()) / (np.ptp(model.answers) or 1)
-        colours = _palette(1)
-    # Never at full strength, so that black text stays legible.
-    mixed = np.rint(255 - (255 - colours) * 0.75 * strength[:, None]).astype(int)
-    return [f"{colour:06X}" for colour in (mixed @ [1 << 16, 1 << 8, 1]).tolist()]
-
-
-def _palette(size: int) -> Array:
-    if size <= len(_COLOURS):
-        return np.array([list(bytes.fromhex(colour)) for colour in _COLOURS[:size]])
-    return 255 * np.array([colorsys.hsv_to_rgb(at / size, 0.7, 0.9) for at in range(size)])
 
 
 def _quoted(lines: Iterable[str]) -> str:

@@ -1,7 +1,6 @@
 """A model as a Python module that needs nothing but the standard library."""
 
 import inspect
-import re
 from collections.abc import Iterable, Iterator
 from functools import cache
 from typing import Any
@@ -20,11 +19,12 @@ from whytree.tree.wording import counted
 _MAX_INDENTS = 12
 """Python allows 100, which nobody could read."""
 _IMPORTS = {
-    "datetime": ("UTC", "date", "datetime"),
-    "math": ("inf", "isnan", "nan"),
-    "numbers": ("Number",),
-    "typing": ("Any",),
+    "datetime": {"UTC": "(UTC)", "date": " date(", "datetime": " datetime"},
+    "math": {"inf": "-inf", "isnan": "isnan(", "nan": "return nan"},
+    "numbers": {"Number": " Number)"},
+    "typing": {"Any": ": Any"},
 }
+"""By module, each name that may be needed and the text that shows it is."""
 
 _PREDICT = '''\
 def predict(row):
@@ -67,16 +67,12 @@ def export_python(
     functions = [*_public_functions(model), "\n".join(_follow(model, variables, labels))]
     if model.tree.spreads:
         functions += ["\n".join(_shares(model, variables)), _MIX]
-    sources = [_source(helper) for helper in helpers]
+    body = "\n\n\n".join([*functions, *map(_source, helpers)])
     constants = [*_constants(model, labels), *(v.constant for v in variables.values() if v.aliases)]
     size = counted(model.tree.n_leaves, "leaf", "leaves")
-    needed = {name for variable in variables.values() for name in variable.imports}
-    head = [
-        f'"""A decision tree of {size}, exported by whytree."""',
-        _imports(needed | set(re.findall(r"\w+", " ".join(sources))) - {"date"}),
-        "\n".join(constants),
-    ]
-    return "\n\n\n".join(["\n\n".join(filter(None, head)), *functions, *sources]) + "\n"
+    title = f'"""A decision tree of {size}, exported by whytree."""'
+    head = "\n\n".join(filter(None, [title, _imports(body), "\n".join(constants)]))
+    return f"{head}\n\n\n{body}\n"
 
 
 @cache
@@ -84,8 +80,8 @@ def _source(helper: str) -> str:
     return inspect.getsource(getattr(python_helpers, helper)).rstrip()
 
 
-def _imports(needed: set[str]) -> str:
-    lists = {module: [n for n in names if n in needed] for module, names in _IMPORTS.items()}
+def _imports(body: str) -> str:
+    lists = {at: [name for name in uses if uses[name] in body] for at, uses in _IMPORTS.items()}
     return "\n".join(f"from {at} import {', '.join(names)}" for at, names in lists.items() if names)
 
 

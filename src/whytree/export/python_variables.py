@@ -27,13 +27,12 @@ class Variable:
         if column.is_categorical:
             readers = ["_category"] if category_type(column) is str else ["_category", "_code"]
             arguments += [table] * bool(self.aliases)
-            self.imports = []
         elif column.kind == "number":
-            readers, self.imports = ["_number"], ["isnan", "inf"]
+            readers = ["_number"]
             arguments += map(repr, (*markers, *column.marked_numbers))
             self.is_gap = f"isnan({self.name})"
         else:
-            readers, self.imports = ["_moment"], [column.kind]
+            readers = ["_moment"]
             arguments += [*map(repr, markers), *["whole_days=True"] * (column.kind == "date")]
         call = ", ".join(arguments)
         for reader in readers:

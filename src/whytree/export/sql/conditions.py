@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from functools import cached_property
 
 from whytree.export.naming import category_type, raw_codes
@@ -60,11 +61,13 @@ class ColumnSql:
 
     def _compared(self, value: str, sign: str, cut: float) -> str:
         if self.column.kind == "number":
+            # Some engines compare a large whole number exactly, where the model rounds it first.
+            value = self._cast.format(value) if self.typed and abs(cut) >= 2**53 else value
             return self.dialect.compared(value, sign, cut)
         moment = self.column.decode(math.floor(cut))
-        text = f"{moment}" if self.column.kind == "date" else f"{moment:%Y}".zfill(4)
-        if self.column.kind == "datetime":
-            text += f"{moment:-%m-%d %H:%M:%S.%f}"
+        text = (
+            moment.isoformat(" ", "microseconds") if isinstance(moment, datetime) else str(moment)
+        )
         if self.dialect.name == "sqlite":
             return f"{value} {sign} '{text}'"
         zone = "+00:00" * self.column.utc
@@ -95,12 +98,14 @@ class ColumnSql:
         if self.typed:
             return name if is_number else self._cast.format(name)
         markers = sorted({marker.strip(" ") for marker in column.missing_markers} - {""})
-        if dialect.name == "sqlite" and not (markers and is_number):
+        # A marker such as 9999-12-31 would pass for a date.
+        never_parse = is_number or not any(marker[0].isdigit() for marker in markers)
+        if dialect.name == "sqlite" and never_parse and not (markers and is_number):
             # Any column may hold text, as all do after .import. Text that is no date reads as NULL.
             return self._cast.format(f"NULLIF({name}, '')" if is_number else name)
         if not column.missing_markers:
-            return name if is_number else self._cast.format(name)
-        if dialect.lenient_cast and not has_notation(column):
+            return self._cast.format(name)
+        if dialect.lenient_cast and never_parse and not has_notation(column):
             return self._cast.replace("CAST", dialect.lenient_cast).format(name)
         text = f"TRIM(CAST({name} AS {dialect.text_type}))"
         marked = _among(text, [dialect.literal(marker) for marker in ("", *markers)])
