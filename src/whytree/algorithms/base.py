@@ -59,6 +59,10 @@ class Algorithm(ABC):
         """Grow and prune. Unless an algorithm says otherwise, costs only relabel the leaves."""
         return self.model(self.grow(training, run), training.schema, costs)
 
+    def weighted(self, training: Source, costs: Array | None) -> Source:
+        """The rows as growth weighs them."""
+        return training
+
     def grow(self, training: Source, run: Run) -> Tree:
         recipe = self.recipe(training)
         criterion = recipe.scan.rules.criterion
@@ -84,6 +88,14 @@ class Algorithm(ABC):
     def why_no_split(self) -> str:
         """Why a root with several target values stayed a leaf."""
         return "no column has a split within the limits on size and gain"
+
+    def why_pruned(self, model: Model) -> str:
+        """For `steps`: why a split that was grown is gone. Empty if nothing prunes."""
+        return ""
+
+    def why_not_greedy(self) -> str:
+        """For `steps`: why a node's split is not the one that the recipe chooses for its rows."""
+        return "it was chosen before the tree took its final shape"
 
 
 def columns_of_kind(schema: Schema, *kinds: str) -> Array:

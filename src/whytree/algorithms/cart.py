@@ -76,6 +76,13 @@ class Cart(Algorithm):
             tree = unsteered(tree, steering_weights(costs), criterion)
         return self.model(tree, training.schema, costs)
 
+    def why_pruned(self, model: Model) -> str:
+        if not self.ccp_alpha:
+            return ""
+        return (
+            f"its subtree was pruned: it saved no more than α = {self.ccp_alpha:g} per added leaf"
+        )
+
     def pruning_path(self, training: Source) -> PruningPath:
         """The path that `ccp_alpha` picks a tree from."""
         weighted = self.weighted(training, cost_matrix(self.costs, training.schema))
