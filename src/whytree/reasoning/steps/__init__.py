@@ -1,0 +1,93 @@
+"""The worked arithmetic of a tree's splits.
+
+`replay` finds each node's rows, `scanning` runs the engine on them, and `working` keeps the figures
+as `records`. `narrative` and `formulas` turn those into a `document`, which each format renders.
+"""
+
+from collections.abc import Iterable
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from whytree.algorithms.options import NONE, check_option, whole
+from whytree.errors import WhytreeError
+from whytree.kernels.threads import Threads
+from whytree.reasoning.steps.labels import MOST_CATEGORIES, Labels
+from whytree.reasoning.steps.records import Candidate, Group, NodeSteps
+from whytree.reasoning.steps.replay import NotTrainingRows, Replay, table_of
+from whytree.reasoning.steps.solution import FORMATS, Steps
+from whytree.reasoning.steps.working import Worker
+from whytree.tree import Model, as_model, path_conditions
+from whytree.tree.rules import AND, EVERY_ROW, clause
+
+__all__ = ["FORMATS", "Candidate", "Group", "NodeSteps", "NotTrainingRows", "Steps", "steps"]
+
+TEXTBOOK_ROWS = 50
+"""A table up to this size is an exercise, and its reader wants all of the working."""
+
+
+def steps(
+    model: Any,
+    X: Any,
+    y: Any = None,
+    sample_weight: Any = None,
+    *,
+    node: int | Iterable[int] | None = None,
+    max_nodes: int | None = None,
+    max_candidates: int | None = None,
+    decimals: int = 4,
+    anonymous: bool = False,
+    row_numbers: Any = None,
+) -> Steps:
+    """The calculation behind each split, as a textbook would work it.
+
+    Args:
+        model: A fitted estimator.
+        X, y, sample_weight: What it was fitted on. `X` may be a `Training`, which holds all three.
+        node: Work out only this node, or these.
+        max_nodes: Otherwise, this many from the top. By default 7, or 50 for a small table.
+        max_candidates: Columns worked in full at each node. By default 3, or 10 for a small table.
+        decimals: Of the figures shown. JSON always has full precision.
+        anonymous: Give only sums: list no rows, and name no category that few rows have.
+        row_numbers: What to call each row of `X`. By default 1, 2, 3 and so on.
+    """
+    model = as_model(model)
+    check_option("max_nodes", max_nodes, (whole(1), NONE))
+    check_option("max_candidates", max_candidates, (whole(1), NONE))
+    check_option("decimals", decimals, (whole(1),))
+    tree, asked = model.tree, None if node is None else _checked_nodes(model, node)
+    training, kept = table_of(model, X, y, sample_weight)
+    if row_numbers is not None and len(row_numbers) <= kept[-1]:
+        raise WhytreeError("row_numbers needs one number for each row of X.")
+    replay = Replay(
+        model, training, kept + 1 if row_numbers is None else np.asarray(row_numbers)[kept]
+    )
+    is_small = training.n_rows <= TEXTBOOK_ROWS
+    if max_nodes is None:
+        max_nodes = 50 if is_small else 15 if tree.node_count <= 15 else 7
+    top = sorted(range(min(max_nodes, tree.node_count)), key=replay.position)
+    with Threads(None) as threads:
+        labels = Labels(replay.training, anonymous)
+        worker = Worker(replay, labels, threads, max_candidates or (10 if is_small else 3))
+        nodes = [worker.work(at, _rule(model, at)) for at in (top if asked is None else asked)]
+    abridged = asked is None and len(top) < tree.node_count
+    n_columns, decimals = len(model.schema.columns), min(decimals, 15)
+    return Steps(
+        replay.method, training.n_rows, n_columns, tree.node_count, nodes, decimals, abridged
+    )
+
+
+def _checked_nodes(model: Model, node: Any) -> list[int]:
+    nodes = list(node) if isinstance(node, Iterable) and not isinstance(node, str) else [node]
+    last = model.tree.node_count - 1
+    for one in nodes:
+        if not isinstance(one, Integral) or not 0 <= int(one) <= last:
+            has = f"nodes 0 to {last}" if last else "only node 0"
+            raise WhytreeError(f"There is no node {one!r}: the tree has {has}.")
+    return list(dict.fromkeys(map(int, nodes)))
+
+
+def _rule(model: Model, node: int) -> str:
+    conditions = path_conditions(model, node)
+    return AND.join(clause(one, max_categories=MOST_CATEGORIES) for one in conditions) or EVERY_ROW

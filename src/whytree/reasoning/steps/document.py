@@ -1,0 +1,57 @@
+"""A document in no particular format.
+
+Every string is plain text that a renderer escapes whole, but for `Equation.maths`. That never holds
+users' text: only numbers, our own words, signs such as `×`, `²` and `log₂`, and `fraction`s.
+"""
+
+import re
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+
+class Heading(NamedTuple):
+    level: int
+    """1 for the title, 2 for a node, 3 for a part of its working."""
+    text: str
+
+
+class Paragraph(NamedTuple):
+    text: str
+    strong: bool = False
+
+
+class Equation(NamedTuple):
+    name: str
+    maths: list[str]
+    """Expressions that each equal the name."""
+
+
+class Equations(NamedTuple):
+    lines: list[Equation]
+
+
+class Table(NamedTuple):
+    rows: list[list[str]]
+    """The first is the header."""
+    left: tuple[int, ...] = (0,)
+    """The columns of words. The others hold numbers."""
+
+
+Block: TypeAlias = Heading | Paragraph | Equations | Table
+
+_FRACTION = re.compile("⟦(.*?)⁄(.*?)⟧")
+_POWER_OF_TEN = re.compile(r"(?<=\d)e([-+])0*(\d+)")
+
+
+def fraction(top: str, bottom: str) -> str:
+    """Fractions do not nest."""
+    return f"⟦{top}⁄{bottom}⟧"
+
+
+def with_fractions(maths: str, write: Callable[[str, str], str]) -> str:
+    return _FRACTION.sub(lambda found: write(found[1], found[2]), maths)
+
+
+def with_powers(maths: str, write: Callable[[str], str]) -> str:
+    """Rewrite the `e-05` of each number, given its exponent."""
+    return _POWER_OF_TEN.sub(lambda found: write(found[1].strip("+") + found[2]), maths)

@@ -1,0 +1,44 @@
+"""The document as an HTML fragment. Browsers set its fractions themselves, with no script."""
+
+from collections.abc import Iterable
+from html import escape
+
+from whytree.reasoning.steps.document import (
+    Block,
+    Equation,
+    Equations,
+    Heading,
+    Paragraph,
+    with_fractions,
+    with_powers,
+)
+from whytree.tree.aligning import html_table
+
+
+def to_html(blocks: Iterable[Block]) -> str:
+    # The classes keep a notebook from typesetting `$5 to $9` as mathematics.
+    body = "\n".join(map(_block, blocks))
+    return f'<div class="whytree-steps tex2jax_ignore mathjax_ignore">\n{body}\n</div>\n'
+
+
+def _block(block: Block) -> str:
+    if isinstance(block, Heading):
+        return f"<h{block.level + 1}>{escape(block.text)}</h{block.level + 1}>"
+    if isinstance(block, Paragraph):
+        text = escape(block.text)
+        return f"<p><strong>{text}</strong></p>" if block.strong else f"<p>{text}</p>"
+    if isinstance(block, Equations):
+        return "\n".join(map(_equation, block.lines))
+    return html_table(block.rows, block.left)
+
+
+def _equation(equation: Equation) -> str:
+    maths = with_fractions(
+        escape(" = ".join(equation.maths)),
+        lambda top, bottom: (
+            f'<math displaystyle="true"><mfrac><mtext>{top}</mtext><mtext>{bottom}</mtext>'
+            "</mfrac></math>"
+        ),
+    )
+    maths = with_powers(maths, lambda exponent: f" × 10<sup>{exponent.replace('-', '−')}</sup>")
+    return f'<p style="margin:0.5em 0 0.5em 1.5em">{escape(equation.name)} = {maths}</p>'

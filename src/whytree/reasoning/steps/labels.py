@@ -1,0 +1,48 @@
+"""What to call a candidate's groups, and which categories may be named at all."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from whytree.data.training import Training
+from whytree.tree import Array, Condition
+from whytree.tree.wording import counted, printable
+
+MOST_CATEGORIES = 6
+"""Longer lists end in "and 12 more"."""
+SMALL_VOCABULARY, COMMON_ROWS = 12, 5
+
+
+class Labels:
+    """If `anonymous`, a category that could single out a training row is counted, never named."""
+
+    def __init__(self, training: Training, anonymous: bool) -> None:
+        self._training, self.anonymous = training, anonymous
+        self._common: dict[int, Array] = {}
+
+    def common(self, feature: int) -> Array:
+        """By category: whether it is shared widely enough in the whole table to be named."""
+        if feature not in self._common:
+            cells = self._training.cells.column(feature)
+            counts = np.bincount(cells[~np.isnan(cells)].astype(np.intp))
+            n_present = np.count_nonzero(counts)
+            near_unique = 2 * n_present > counts.sum()
+            is_vocabulary = n_present <= SMALL_VOCABULARY and not near_unique
+            self._common[feature] = counts >= (0 if is_vocabulary else COMMON_ROWS)
+        return self._common[feature]
+
+    def of(self, condition: Condition, *, named: bool = False, public: bool = False) -> str:
+        """A group's label. One that is `public` is in the tree already, for anyone to read."""
+        condition = replace(condition, excluded=None)
+        if self.anonymous and not public and condition.codes:
+            common = self.common(condition.feature)
+            codes = frozenset(
+                code for code in condition.codes if common[min(code, len(common) - 1)]
+            )
+            if n_rare := len(condition.codes) - len(codes):
+                rare = counted(n_rare, "rare category", "rare categories")
+                rest = replace(condition, codes=codes)
+                said = codes or (rest.missing and rest.missing_learned)
+                words = f"{self.of(rest)}, and {rare}" if said else rare
+                return f"{printable(condition.column.name)}: {words}" if named else words
+        return condition.describe(named=named, max_categories=MOST_CATEGORIES)

@@ -1,0 +1,65 @@
+"""Why a node is a leaf, and why a split is not the top-ranked one. Each follows "because"."""
+
+from whytree.grow.loop import open_nodes
+from whytree.kernels.records import ROWS
+from whytree.reasoning.steps.records import NodeSteps
+from whytree.reasoning.steps.replay import Replay
+from whytree.reasoning.steps.scanning import Division, NodeScan
+from whytree.tree import TIE
+from whytree.tree.wording import count_text, counted, rounded_text
+
+
+def why_closed(scan: NodeScan, depth: int) -> str:
+    """Why growth never looked for a split here; empty if it did."""
+    recipe, n_rows = scan.replay.recipe, scan.nodes.stats[0, ROWS]
+    limits, rules = recipe.limits, recipe.scan.rules
+    if n_rows == 1:
+        return "it has only one row"
+    if scan.nodes.loss[0] == 0:
+        return f"it is pure: every row has the same {'class' if scan.table.n_classes else 'value'}"
+    if limits.max_depth is not None and depth >= limits.max_depth:
+        return f"it is at the greatest depth allowed, {limits.max_depth}"
+    if open_nodes(scan.nodes, recipe)[0]:
+        return ""
+    if n_rows < limits.min_split_rows:
+        return f"a node needs {counted(limits.min_split_rows, 'row')} to be split"
+    if n_rows < 2 * rules.min_rows:
+        return f"it cannot fill two branches of at least {counted(rules.min_rows, 'row')} each"
+    if scan.weight < limits.min_split_weight:
+        return f"a node needs a count of {count_text(limits.min_split_weight)} to be split"
+    return f"it cannot fill two branches with a count of {count_text(rules.min_weight)} each"
+
+
+def why_not_split(scan: NodeScan, steps: NodeSteps, best: list[Division]) -> str:
+    """Why a node that was scanned ended as a leaf."""
+    replay, limits = scan.replay, scan.replay.recipe.limits
+    if not best:
+        if steps.barred:
+            return "no column has a split that the limits allow"
+        return "its rows agree in every column, so nothing can tell them apart"
+    if scan.winner < 0:
+        return replay.algorithm.why_no_split()
+    loss, whole = float(scan.nodes.loss[0]), replay.training.total_weight
+    fall = loss - float(best[0].groups.loss.sum())
+    if fall < limits.min_gain - TIE * loss:
+        return (
+            f"the best split lowers the whole tree's impurity by {rounded_text(fall / whole)}, "
+            f"and it must by {rounded_text(limits.min_gain / whole)}"
+        )
+    causes = [cause] if (cause := replay.algorithm.why_pruned(replay.model)) else []
+    if limits.max_leaves is not None:
+        is_full = replay.model.tree.n_leaves + len(best[0].groups.loss) - 1 > limits.max_leaves
+        if is_full or not causes:
+            causes.insert(
+                0, f"the tree may have {limits.max_leaves:,} leaves, and better splits took them"
+            )
+    return ", or else ".join(causes) or "the columns drawn at random here offered too little gain"
+
+
+def why_not_best(replay: Replay, node: int) -> str:
+    looked_ahead, n_drawn = replay.model.tree.looked_ahead, replay.recipe.limits.max_features
+    if looked_ahead is not None and looked_ahead[node]:
+        return "lookahead found that it leads to a better tree once the splits below it are made"
+    if n_drawn is not None and n_drawn < len(replay.model.schema.columns):
+        return f"only {counted(n_drawn, 'column')}, drawn at random, could compete here"
+    return replay.algorithm.why_not_greedy()

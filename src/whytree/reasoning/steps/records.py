@@ -1,0 +1,99 @@
+"""The working as plain data. These records are also the JSON, field for field."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Group:
+    """Some rows, summed up: a node's, or one branch's of a candidate split."""
+
+    label: str
+    rows: int
+    weight: float
+    impurity: float
+    counts: list[float] | None = None
+    """The weight of each class."""
+    mean: float | None = None
+
+
+@dataclass(frozen=True)
+class Test:
+    """Pearson's chi-square for classes, or the F test for a number target."""
+
+    statistic: float
+    df: int
+    log_p: float
+    """The natural logarithm, since a p-value can be far below the smallest float."""
+    p: float
+    expected: list[list[float]] | None = None
+    """By group and class."""
+
+
+@dataclass(frozen=True)
+class Trial:
+    """One of the thresholds that a column offered."""
+
+    split: str
+    score: float
+    best: bool
+
+
+@dataclass(kw_only=True)
+class Candidate:
+    """One column's best split at a node. Only the leading few are spelt out into groups."""
+
+    column: str
+    position: int
+    """Of the column in the table."""
+    score: float
+    """What the columns are ranked by: see `Method.score`."""
+    chosen: bool = False
+    """The tree makes this split."""
+    tied: bool = False
+    """It ties with the first in the ranking."""
+    split: str = ""
+    n_groups: int = 0
+    groups: list[Group] = field(default_factory=list)
+    """The first `MOST_GROUPS` of them."""
+    weighted_impurity: float | None = None
+    gain: float | None = None
+    split_information: float | None = None
+    gain_ratio: float | None = None
+    test: Test | None = None
+    search: str = ""
+    """What this split is the best of, such as `7 thresholds`."""
+    trials: list[Trial] = field(default_factory=list)
+
+
+@dataclass(frozen=True)
+class Branch:
+    node: int
+    condition: str
+    rows: int
+
+
+@dataclass(kw_only=True)
+class NodeSteps:
+    node: int
+    depth: int
+    rule: str
+    total: Group
+    probabilities: list[float] | None
+    prediction: str | float
+    expected_costs: list[float] | None = None
+    """Of predicting each class, where mistakes have costs."""
+    row_numbers: list[int] | None = None
+    """Given when few. So are `row_weights`, unless they are all 1, and `values` of a number."""
+    row_weights: list[float] | None = None
+    values: list[float] | None = None
+    candidates: list[Candidate] = field(default_factory=list)
+    """Best first."""
+    n_candidates: int = 0
+    constant: list[str] = field(default_factory=list)
+    """Columns with one value here."""
+    barred: list[str] = field(default_factory=list)
+    """Columns with several values here, but no split that the rules allow."""
+    branches: list[Branch] = field(default_factory=list)
+    """Empty at a leaf."""
+    reason: str = ""
+    """Why it is a leaf, or why its split is not the first in the ranking."""

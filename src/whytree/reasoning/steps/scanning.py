@@ -1,0 +1,114 @@
+"""Run the engine's own scan at one node, and spell its candidates out into groups."""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.data.training import Training
+from whytree.grow.assembling import assemble
+from whytree.grow.choosing import gain_ratios, gain_slack
+from whytree.grow.loop import Level
+from whytree.grow.memory import MemoryRows
+from whytree.grow.recipe import some_nodes
+from whytree.grow.table_scans import table_splits
+from whytree.kernels.records import MISSING_KEY, WEIGHT, Nodes, Scored, Splits, Tables
+from whytree.kernels.threads import Threads
+from whytree.reasoning.steps.replay import Replay
+from whytree.tree import TIE, Array, Model
+
+_ROOT = np.zeros(1, np.int64)
+
+
+class Division(NamedTuple):
+    """One way to divide a node's rows."""
+
+    groups: Nodes
+    model: Model
+    node: int
+    """A node of `model` that makes this split, to read the conditions from."""
+
+
+class NodeScan:
+    """A node's rows as the root of a table of their own, under the whole table's recipe."""
+
+    def __init__(self, replay: Replay, table: Training, threads: Threads) -> None:
+        self.replay, self.table, recipe = replay, table, replay.recipe
+        self.rules = recipe.scan.rules._replace(best_only=False)
+        self.scan = replace(recipe.scan, rules=self.rules)
+        self.rows = MemoryRows.root(table, self.rules.criterion, threads)
+        self.nodes = self.rows.nodes
+        self.weight = float(self.nodes.stats[0, WEIGHT])
+
+    def run(self) -> None:
+        """Score every column, and let the recipe choose."""
+        self.found = self.rows.scan(self.scan, _ROOT)
+        self.winner = int(self.replay.recipe.choose(self.rules, self.nodes, self.found)[0])
+        self.scores = self.found.score[:, 0] / self.unit
+        self.slack = float(gain_slack(self.rules, self.nodes)[0]) / self.unit
+        if self.replay.method.score == "gain ratio":
+            self.scores, self.slack = gain_ratios(self.nodes, self.found)[:, 0], TIE
+
+    @property
+    def unit(self) -> float:
+        """What the engine's sums are divided by to give the figure that a textbook shows."""
+        return 1.0 if self.replay.method.score == "chi-square" else self.weight
+
+    def tidy(self, score: float) -> float:
+        """A score that ties with 0 is 0, and not a speck of rounding error."""
+        return 0.0 if abs(score) <= self.slack else score
+
+    def ranking(self) -> list[int]:
+        """The columns that have a split, best first, and of any that tie the earlier first."""
+        order = np.argsort(-self.scores, kind="stable")
+        order = order[self.scores[order] > -np.inf]
+        falls = np.diff(self.scores[order], prepend=np.inf) < -self.slack
+        return order[np.lexsort((order, np.cumsum(falls), order != self.winner))].tolist()
+
+    def is_constant(self) -> Array:
+        entries = self.rows.entries
+        slots = entries.slot[: len(self.scan.tabled)]
+        return entries.table[slots, 0] >> 32 == entries.table[slots, -1] >> 32
+
+    def counts(self, feature: int) -> Tables:
+        """A group for each of a column's values."""
+        return next(self.rows.tables(_ROOT, np.array([feature])))[1]
+
+    def values(self, counts: Tables) -> Array:
+        """The values of those groups, less the gaps."""
+        keys = counts.key[: counts.start[1]]
+        return self.table.cells.column(int(counts.column[0]))[keys[keys != MISSING_KEY]] + 0.0
+
+    def divisions(self, features: list[int]) -> list[Division]:
+        """The best split of each of these columns."""
+        columns, n_splits = np.array(features), len(features)
+        splits = self.rows.splits(
+            self.scan, np.zeros(n_splits, np.int64), columns, self.found.low_rows[columns, 0]
+        )
+        children = self.rows.divide(splits, keep=True).nodes
+        # One tree holds them all, each under a copy of the node, so that cuts are placed once.
+        fan = Splits(_ROOT, _ROOT, np.array([n_splits]), _ROOT, _ROOT, splits.runs[:0])
+        levels = [
+            Level(fan, some_nodes(self.nodes, splits.node), None),
+            Level(splits._replace(node=np.arange(n_splits)), children, None),
+        ]
+        schema = self.table.schema
+        tree = assemble(self.nodes, levels, self.rows.values, schema, self.replay.recipe)
+        model, ends = Model(tree, schema), np.cumsum(splits.n_children)
+        return [
+            Division(some_nodes(children, np.arange(end - size, end)), model, at + 1)
+            for at, (end, size) in enumerate(zip(ends, splits.n_children, strict=True))
+        ]
+
+    def own_division(self, node: int) -> Division:
+        """The split that the tree makes, which need not be its column's best."""
+        tree = self.replay.model.tree
+        counts = self.counts(int(tree.feature[node]))
+        values, (codes, branches) = self.values(counts), tree.node_codes(node)
+        branch = np.full(counts.start[1], tree.missing[node], np.int64)
+        if len(codes):
+            branch[: len(values)] = branches[codes.searchsorted(values)]
+        else:
+            branch[: len(values)] = tree.node_cuts(node).searchsorted(values.astype(float))
+        splits = table_splits(counts, Scored(np.zeros(1), np.zeros(1), branch))
+        return Division(self.rows.divide(splits, keep=True).nodes, self.replay.model, node)
