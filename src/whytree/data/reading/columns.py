@@ -47,8 +47,11 @@ class ColumnReader:
         if dtype.is_numeric() and spec.kind in ("auto", "number"):
             if dtype.is_integer():
                 return Typed(values, habits)
-            values = values.cast(pl.Float64) if dtype.is_decimal() else values.fill_nan(None)
-            return Typed(values, replace(habits, decimal_mark="." if self.grid.delimiter else ""))
+            if self.grid.delimiter:
+                return Typed(values, replace(habits, decimal_mark="."))
+            return Typed(
+                values.cast(pl.Float64) if dtype.is_decimal() else values.fill_nan(None), habits
+            )
         if dtype in (pl.Date, pl.Datetime) and spec.kind in ("auto", *_DATE_KINDS):
             if spec.kind == "datetime" and dtype == pl.Date:
                 values = values.cast(pl.Datetime("us"))

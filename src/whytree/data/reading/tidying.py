@@ -36,11 +36,17 @@ def tidy(grid: Grid, options: ReadOptions) -> Grid:
 
 def _refuse_repeated_header(grid: Grid) -> None:
     """Joining files end to end leaves their headers among the rows."""
-    if grid.cells.width < 2 or set(grid.cells.dtypes) != {pl.String}:
+    if grid.cells.width < 2:
         return
     repeats = pl.repeat(True, len(grid.cells), eager=True)
     for cells, name in zip(grid.cells, grid.header.written, strict=True):
-        repeats &= cells.fill_null("") == name
+        if cells.dtype == pl.String:
+            repeats &= cells.fill_null("") == name
+        elif cells.dtype.is_numeric():
+            number = pl.Series([name]).cast(pl.Float64, strict=False)
+            repeats &= (cells == number).fill_null(False)
+        else:
+            return
         if not repeats.any():
             return
     rows = grid.rows.filter(repeats).head(20).to_list()
