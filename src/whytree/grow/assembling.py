@@ -78,6 +78,7 @@ def assemble(
         weight=weight,
         outcome=nodes.mean[:, None] if schema.classes is None else nodes.stats[:, SUMS:].copy(),
         impurity=nodes.loss / weight,
+        test=None if recipe.tests is None else recipe.tests(splits, nodes),
     )
 
 

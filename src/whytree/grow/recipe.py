@@ -51,6 +51,8 @@ class Recipe:
     """A value that a split never saw stops there. Otherwise it takes the heaviest branch."""
     place_cuts: Callable[[tuple[Column, ...], Array, Array, Array], Array] = shortest_cuts
     """From the columns and each cut's column, lower and upper neighbour, the stored cuts."""
+    tests: Callable[[Splits, Nodes], Array] | None = None
+    """From a whole tree's splits and nodes, its `Tree.test`."""
 
 
 class Rows(Protocol):

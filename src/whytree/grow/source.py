@@ -1,9 +1,10 @@
 """The rows that an algorithm learns from: at hand in a `Training`, or `Distant` on a cluster."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Protocol, Self, TypeAlias
 
 from whytree.data.training import Training
+from whytree.grow.binning import Bins, binned, learn_bins
 from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import Rows
 from whytree.kernels.threads import Threads
@@ -41,6 +42,10 @@ class Distant(Protocol):
     def hold_out(self, share: float, seed: int) -> tuple[Self, Self]:
         """The rows to learn from, and about `share` of all rows, drawn at random, to judge on."""
 
+    def learn_bins(self, max_bins: int) -> dict[int, Bins]: ...
+
+    def binned(self, bins: Mapping[int, Bins]) -> Self: ...
+
     def root(self, criterion: int) -> Rows: ...
 
 
@@ -52,3 +57,12 @@ def root_rows(source: Source, criterion: int, threads: Threads) -> Rows:
     if isinstance(source, Training):
         return MemoryRows.root(source, criterion, threads)
     return source.root(criterion)
+
+
+def in_bins(source: Source, max_bins: int) -> tuple[Source, dict[int, Bins]]:
+    """The same rows with bin numbers for their numbers and dates, and those columns' bins."""
+    if isinstance(source, Training):
+        bins = learn_bins(source, max_bins)
+        return binned(source, bins), bins
+    bins = source.learn_bins(max_bins)
+    return source.binned(bins), bins

@@ -125,7 +125,7 @@ def _rank_by_principal_component(groups: Array, whole: Array, axis: Array, rank:
 
 
 @routine
-def _order_groups(basis: Basis, groups: Array, whole: Array, channel: int, bench: Bench) -> None:
+def order_groups(basis: Basis, groups: Array, whole: Array, channel: int, bench: Bench) -> None:
     """Order by the mean of one sum or, for a `channel` of -1, by all the classes."""
     rank, scale = bench.rank[: len(groups)], 1.0
     if channel < 0:
@@ -142,7 +142,7 @@ def _order_groups(basis: Basis, groups: Array, whole: Array, channel: int, bench
 
 
 @routine
-def _sorting_channel(basis: Basis, whole: Array) -> int:
+def sorting_channel(basis: Basis, whole: Array) -> int:
     """The one sum that orders the groups, or -1 where the node has three classes or more."""
     if basis.criterion >= SQUARED_ERROR:
         return SUMS
@@ -158,10 +158,10 @@ def _best_subset(
     rules: Rules, basis: Basis, groups: Array, whole: Array, bench: Bench, branch: Array
 ) -> tuple[float, float]:
     """The gain and one side's weight. Writes each group's branch."""
-    channel = _sorting_channel(basis, whole)
+    channel = sorting_channel(basis, whole)
     exhaustive = len(groups) == 2 or (channel < 0 and len(groups) <= EXHAUSTIVE_GROUPS)
     if not exhaustive:
-        _order_groups(basis, groups, whole, channel, bench)
+        order_groups(basis, groups, whole, channel, bench)
     start_sides(bench, whole)
     best, best_step, weight = -np.inf, 0, 0.0
     for step in range(1, 1 << (len(groups) - 1) if exhaustive else len(groups)):
