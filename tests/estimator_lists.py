@@ -5,8 +5,10 @@ import whytree
 CLASSIFIERS = [
     whytree.DecisionTreeClassifier,
     whytree.ID3Classifier,
+    whytree.CHAIDClassifier,
 ]
 REGRESSORS = [
     whytree.DecisionTreeRegressor,
+    whytree.CHAIDRegressor,
 ]
 ESTIMATORS = CLASSIFIERS + REGRESSORS
