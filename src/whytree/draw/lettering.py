@@ -3,9 +3,10 @@
 import re
 from functools import cache, lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
-import matplotlib
-from matplotlib.ft2font import FT2Font, LoadFlags
+if TYPE_CHECKING:
+    from matplotlib.ft2font import FT2Font
 
 FONT = "DejaVu Sans"
 """Matplotlib ships it. Few fonts are wider, so text still fits where a browser takes another."""
@@ -20,13 +21,19 @@ _WORD_BREAK = re.compile(r"(?<![≤>]) (?!more\b)")
 
 
 @cache
-def _font(bold: bool) -> FT2Font:
+def _font(bold: bool) -> "FT2Font":
+    # Imported here, so that the DOT export can share the palette without loading Matplotlib.
+    import matplotlib
+    from matplotlib.ft2font import FT2Font
+
     name = "DejaVuSans-Bold.ttf" if bold else "DejaVuSans.ttf"
     return FT2Font(str(Path(matplotlib.get_data_path(), "fonts", "ttf", name)))
 
 
 @cache
 def _advance(char: str, bold: bool) -> float:
+    from matplotlib.ft2font import LoadFlags
+
     font = _font(bold)
     if not font.get_char_index(ord(char)):
         return _UNKNOWN_GLYPH
