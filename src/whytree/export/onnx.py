@@ -39,13 +39,14 @@ def export_onnx(
     graph = _Graph(model.schema.names)
     cells = _read_matrix(graph, model) if takes_matrix else _read_columns(graph, model)
     binary = BinaryTree(model)
-    thresholds = graph.onnx.numpy_helper.from_array(np.array(binary.value))
-    attributes = {"nodes_values_as_tensor": thresholds, **binary.attributes()}
-    found = graph.add("TreeEnsembleRegressor", cells, domain=_ML, **attributes)
+    thresholds = graph.onnx.numpy_helper.from_array(np.array(binary.value, float))
+    found = graph.add(
+        "TreeEnsembleRegressor", cells, domain=_ML, n_targets=1, nodes_values_as_tensor=thresholds
+    )
+    graph.attach(binary.attributes())
     ids = graph.add("Cast", found, to=graph.onnx.TensorProto.INT64)
     leaf = graph.add("Reshape", ids, graph.constant(np.array([-1])))
-    for name, table in _tables(model, class_names).items():
-        graph.output(name, table, "Gather", graph.constant(table), leaf)
+    _answer(graph, model, class_names, leaf)
     graph.output("leaf", np.array([0]), "Identity", leaf)
     return graph.finished()
 
@@ -73,13 +74,19 @@ def _prepared(fitted: Any, feature_names: Iterable[Any] | None) -> tuple[Model, 
     return model, feature_names is None and not model.schema.named and model.schema.all_numbers
 
 
-def _tables(model: Model, class_names: Any) -> dict[str, Array]:
-    """Each output's value at each node."""
+def _answer(graph: "_Graph", model: Model, class_names: Any, leaf: str) -> None:
+    def look_up(name: str, table: Array, position: str) -> None:
+        graph.output(name, table, "Gather", graph.constant(table), position)
+
     if not model.is_classifier:
-        return {"prediction": model.answers}
+        look_up("prediction", model.answers, leaf)
+        return
     labels = class_labels(model, class_names)
-    typed = np.array(labels, object if isinstance(labels[0], str) else None)
-    return {"prediction": typed[model.decisions], "probabilities": model.probabilities}
+    decision = graph.add("Gather", graph.constant(model.decisions), leaf)
+    look_up(
+        "prediction", np.array(labels, object if isinstance(labels[0], str) else None), decision
+    )
+    look_up("probabilities", model.probabilities, leaf)
 
 
 def _input_features(model: Model) -> list[int]:
@@ -165,6 +172,12 @@ class _Graph:
         name = fresh_name(called or f"{operator}_{len(self._proto.node)}", self._taken)
         self._proto.node.append(self.onnx.helper.make_node(operator, inputs, [name], **attributes))
         return name
+
+    def attach(self, lists: dict[str, list[Any]]) -> None:
+        """Give the last node long attributes, without `make_node`'s slow look at every item."""
+        for name, values in lists.items():
+            field = {int: "ints", float: "floats", bytes: "strings"}[type(values[0])]
+            self._proto.node[-1].attribute.add(name=name, type=field.upper(), **{field: values})
 
     def input(self, name: str, like: Array, description: str) -> None:
         self._proto.input.append(self._described(name, like, description))

@@ -8,13 +8,15 @@ import math
 from itertools import groupby
 from typing import Any
 
+import numpy as np
+
 from whytree.errors import WhytreeError
 from whytree.export.decision_list import Way, ways_out
-from whytree.tree import Model
+from whytree.tree import Array, Model, Tree
 from whytree.tree.schema import UNSEEN_CODE
 
 GAP_CODE = UNSEEN_CODE - 1
-MAX_DEPTH = 10_000
+MAX_DEPTH = 8_000
 """ONNX Runtime loads a tree by recursion, and crashes on one that outgrows its stack."""
 
 _Interval = tuple[float, int]
@@ -22,33 +24,27 @@ _Interval = tuple[float, int]
 
 
 class BinaryTree:
-    """Parallel lists with an entry per binary node."""
+    """Parallel lists with an entry per binary node: first our own nodes, then those added."""
 
     def __init__(self, model: Model) -> None:
         tree = model.tree
-        self.model = model
-        self._input = {feature: at for at, feature in enumerate(tree.used_features.tolist())}
-        self.feature: list[int] = []
-        self.value: list[float] = []
-        self.low: list[int] = []
-        self.high: list[int] = []
-        self.gap_goes_low: list[int] = []
-        self.depth: list[int] = []
-        self.leaves: dict[int, int] = {}
+        is_plain = (tree.n_children == 2) & (np.diff(tree.cut_start) == 1) & (tree.missing >= 0)
+        self.feature = np.searchsorted(tree.used_features, tree.feature).tolist()
+        self.value = np.where(is_plain, tree.threshold, 0.0).tolist()
+        self.low = np.where(is_plain, tree.first_child, 0).tolist()
+        self.high = np.where(is_plain, tree.first_child + 1, 0).tolist()
+        self.gap_goes_low = (is_plain & (tree.missing == 0)).astype(int).tolist()
+        self.leaves = {leaf: leaf for leaf in np.flatnonzero(tree.is_leaf).tolist()}
         """Our node's id, for each binary node that is a leaf."""
-        waiting = [(self._new(0), 0, tree.node_count == 1)]
-        while waiting:
-            at, node, ends = waiting.pop()
-            if ends:
-                self.leaves[at] = node
-            else:
-                waiting += self._split(at, ways_out(model, node))
+        tests = np.ones(tree.node_count, int)
+        for split in np.flatnonzero(~is_plain & ~tree.is_leaf).tolist():
+            tests[split] = self._lay_out(split, ways_out(model, split))
+        _require_loadable(tree, tests)
 
-    def attributes(self) -> dict[str, Any]:
-        """Those of the operator TreeEnsembleRegressor, but for the thresholds."""
+    def attributes(self) -> dict[str, list[Any]]:
+        """The lists of the operator TreeEnsembleRegressor, but for the thresholds."""
         size, leaves = len(self.feature), self.leaves
         return {
-            "n_targets": 1,
             "nodes_treeids": [0] * size,
             "nodes_nodeids": list(range(size)),
             "nodes_modes": [b"LEAF" if at in leaves else b"BRANCH_LEQ" for at in range(size)],
@@ -62,51 +58,50 @@ class BinaryTree:
             "target_weights": list(map(float, leaves.values())),
         }
 
-    def _new(self, depth: int) -> int:
-        if depth > MAX_DEPTH:
-            raise WhytreeError(
-                f"This tree is more than {MAX_DEPTH:,} tests deep, which ONNX runtimes cannot "
-                "load. Fit it with max_depth, or export it as SQL or Python."
-            )
-        for field in (self.feature, self.low, self.high, self.gap_goes_low):
+    def _new(self, leaf_of: int | None = None) -> int:
+        at = len(self.feature)
+        for field in (self.feature, self.value, self.low, self.high, self.gap_goes_low):
             field.append(0)
-        self.value.append(0.0)
-        self.depth.append(depth)
-        return len(self.depth) - 1
+        if leaf_of is not None:
+            self.leaves[at] = leaf_of
+        return at
 
-    def _split(self, top: int, ways: list[Way]) -> list[tuple[int, int, bool]]:
-        """Lay a split out from binary node `top`, and return where each of its ways begins."""
-        first = ways[0].condition
-        feature = self._input[first.feature]
-        intervals = _code_intervals(ways) if first.column.is_categorical else _intervals(ways)
-        gap = next(at for at, way in enumerate(ways) if way.condition.missing)
-        gap_interval = next(at for at, (_, way) in enumerate(intervals) if way == gap)
+    def _lay_out(self, split: int, ways: list[Way]) -> int:
+        """Turn a split into a search of its intervals, and return the most tests that takes."""
+        is_categorical = ways[0].condition.column.is_categorical
+        intervals = _code_intervals(ways) if is_categorical else _intervals(ways)
+        gap = next(at for at, (_, way) in enumerate(intervals) if ways[way].condition.missing)
+        starts = [self._new(split) if way.node == split else way.node for way in ways]
         # ONNX Runtime lets nodes share a child, but only as their low one.
         shares_children = len(intervals) > len({way for _, way in intervals})
-        starts: dict[int, int] = {}
 
-        def lead_to(start: int, stop: int, depth: int, is_low: bool) -> int:
-            if stop - start > 1 or (shares_children and not is_low):
-                waiting.append((at := self._new(depth), start, stop))
-                return at
-            if (way := intervals[start][1]) not in starts:
-                starts[way] = self._new(depth)
-            return starts[way]
+        def lead_to(start: int, stop: int, is_low: bool) -> int:
+            if start == stop:
+                return self._new(split)  # No value comes here, but the operator wants a node.
+            if stop - start == 1 and (is_low or not shares_children):
+                return starts[intervals[start][1]]
+            waiting.append((at := self._new(), start, stop))
+            return at
 
-        waiting = [(top, 0, len(intervals))]
+        waiting = [(split, 0, len(intervals))]
         while waiting:
             at, start, stop = waiting.pop()
-            middle, depth = (start + stop + 1) // 2, self.depth[at] + 1
-            self.feature[at], self.value[at] = feature, intervals[middle - 1][0]
-            self.gap_goes_low[at] = int(gap_interval < middle)
-            self.low[at] = lead_to(start, middle, depth, True)
-            if middle < stop:
-                self.high[at] = lead_to(middle, stop, depth, False)
-            else:
-                # Nothing goes high from here, but the operator wants a node.
-                self.high[at] = self._new(depth)
-                self.leaves[self.high[at]] = 0
-        return [(at, ways[way].node, ways[way].ends) for way, at in starts.items()]
+            middle = (start + stop + 1) // 2
+            self.feature[at], self.value[at] = self.feature[split], intervals[middle - 1][0]
+            self.gap_goes_low[at] = int(gap < middle)
+            self.low[at], self.high[at] = lead_to(start, middle, True), lead_to(middle, stop, False)
+        return (len(intervals) - 1).bit_length() + shares_children
+
+
+def _require_loadable(tree: Tree, tests: Array) -> None:
+    above = np.zeros(tree.node_count, int)
+    for level in tree.levels[1:]:
+        above[level] = above[tree.parent[level]] + tests[tree.parent[level]]
+    if above.max() > MAX_DEPTH:
+        raise WhytreeError(
+            f"This tree is more than {MAX_DEPTH:,} tests deep, which could crash an ONNX runtime. "
+            "Fit it with max_depth, or export it as SQL or Python."
+        )
 
 
 def _intervals(ways: list[Way]) -> list[_Interval]:
@@ -118,9 +113,9 @@ def _intervals(ways: list[Way]) -> list[_Interval]:
 def _code_intervals(ways: list[Way]) -> list[_Interval]:
     conditions = [way.condition for way in ways]
     unlisted = next(at for at, way in enumerate(conditions) if way.excluded is not None)
-    way_of = {code: at for at, way in enumerate(conditions) for code in way.codes}
+    way_of: dict[float, int] = {code: at for at, way in enumerate(conditions) for code in way.codes}
     way_of[GAP_CODE] = next(at for at, way in enumerate(conditions) if way.missing)
     # The code before each listed one stands for the whole run of unlisted ones.
     bounds = sorted({*way_of, *(code - 1 for code in way_of if code >= 0), UNSEEN_CODE, math.inf})
-    runs = groupby(bounds, lambda bound: way_of.get(bound, unlisted))  # type: ignore[call-overload]
+    runs = groupby(bounds, lambda bound: way_of.get(bound, unlisted))
     return [(float(max(run)), way) for way, run in runs]
