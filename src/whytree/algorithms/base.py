@@ -50,6 +50,9 @@ class Algorithm(ABC):
     def recipe(self, training: Source) -> Recipe:
         """How to grow a tree on this table."""
 
+    def check_cluster(self) -> None:  # noqa: B027
+        """Refuse, before any reading, if this algorithm needs its rows at hand."""
+
     def fit(self, training: Source, progress: Progress | None = None) -> Model:
         costs = cost_matrix(self.costs, training.schema)
         with job_of(training.n_cells), Threads(self.n_jobs) as threads:

@@ -14,7 +14,7 @@ from whytree.errors import WhytreeError
 from whytree.tree import Array, Column, Label, Schema
 from whytree.tree.wording import number_text
 
-_DAY = 86_400_000_000
+DAY = 86_400_000_000
 
 
 def learn_columns(frame: Frame, categorical: Any = None) -> tuple[tuple[Column, ...], Cells]:
@@ -62,7 +62,7 @@ def learn_column(name: str, series: Series) -> Column:
         return Column(name)
     if isinstance(series, Moments):
         known = series.values[~np.isnat(series.values)].view(np.int64)
-        has_times = series.utc or bool(np.any(known % _DAY))
+        has_times = series.utc or bool(np.any(known % DAY))
         return Column(name, "datetime" if has_times else "date", utc=series.utc)
     require_at_most(len(series.distinct), MAX_CATEGORIES, f"categories in {name!r}", "Drop it.")
     labels = _labels(series.distinct)
@@ -160,7 +160,7 @@ def _encode_moments(column: Column, moments: Array) -> Array:
     if column.kind == "number" and not gaps.all():
         raise WhytreeError(f"Column {column.name!r} holds dates, but it held numbers in training.")
     ticks = moments.view(np.int64)
-    return np.where(gaps, np.nan, ticks // _DAY if column.kind == "date" else ticks)
+    return np.where(gaps, np.nan, ticks // DAY if column.kind == "date" else ticks)
 
 
 def _parsed(column: Column, value: Label) -> float:

@@ -67,8 +67,12 @@ class Training:
         if weights.all():
             return weighted
         if not weights.any():
-            raise WhytreeError("Every row has a weight of zero, so there is nothing to learn from.")
+            raise no_weight()
         return weighted.take(np.flatnonzero(weights))
+
+
+def no_weight() -> WhytreeError:
+    return WhytreeError("Every row has a weight of zero, so there is nothing to learn from.")
 
 
 def training_set(

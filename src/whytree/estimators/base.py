@@ -1,8 +1,9 @@
 """What every estimator does. A subclass names its algorithm and lists its parameters."""
 
 import warnings
-from functools import cache
-from typing import Any, ClassVar, Self
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any, ClassVar, Self, cast
 
 import numpy as np
 from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin, is_classifier
@@ -12,13 +13,22 @@ from sklearn.utils.validation import check_is_fitted
 from whytree import predict
 from whytree.algorithms import configured
 from whytree.algorithms.base import Algorithm
-from whytree.data.training import Training, training_set
+from whytree.data.partitions import is_dask, partitions_of
+from whytree.data.training import training_set
+from whytree.grow.source import MAX_BINS, Source
+from whytree.scoring.class_scores import ClassScores
+from whytree.scoring.evaluation import evaluate
+from whytree.scoring.number_scores import NumberScores
 from whytree.tree import Array, Model, Tree
+
+_ABOUT_THE_TABLE = ("categorical_features", "max_bins")
+"""Parameters that say how to hold the rows, and are no options of the algorithm."""
 
 
 class TreeEstimator(BaseEstimator):
     _algorithm: ClassVar[str]
     categorical_features: Any
+    max_bins: int = MAX_BINS
     n_jobs: int | None
     model_: Model
 
@@ -29,7 +39,12 @@ class TreeEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a tree. `X` may hold numbers, text, booleans, dates and gaps as they come."""
-        model = self._configured().fit(self._training(X, y, sample_weight))
+        algorithm = self._configured()
+        if is_dask(X):
+            algorithm.check_cluster()
+        model = algorithm.fit(self._training(X, y, sample_weight))
+        if is_dask(X):
+            model.params["max_bins"] = self.max_bins
         if self.categorical_features is not None:
             model.params["categorical_features"] = self.categorical_features
         return self._adopt(model)
@@ -39,16 +54,20 @@ class TreeEstimator(BaseEstimator):
         options = {name: getattr(self, name) for name in _option_names(kind)}
         return configured(self._algorithm, **options)
 
-    def _training(self, X: Any, y: Any, sample_weight: Any) -> Training:
+    def _training(self, X: Any, y: Any, sample_weight: Any) -> Source:
         if isinstance(y, np.ndarray) and y.ndim == 2 and y.shape[1] == 1:
             warnings.warn(
                 "A column-vector y was passed when a 1d array was expected.",
                 DataConversionWarning,
                 stacklevel=3,
             )
-        categorical = self.categorical_features
-        return training_set(
-            X, y, sample_weight, classify=is_classifier(self), categorical=categorical
+        classify, categorical = is_classifier(self), self.categorical_features
+        if not is_dask(X):
+            return training_set(X, y, sample_weight, classify=classify, categorical=categorical)
+        from whytree.cluster.source import cluster_source
+
+        return cluster_source(
+            partitions_of(X, y, sample_weight), classify, categorical, self.max_bins
         )
 
     def _adopt(self, model: Model) -> Self:
@@ -68,19 +87,27 @@ class TreeEstimator(BaseEstimator):
             check_is_fitted(self, "model_")
         return self.model_
 
+    def _answer(self, answer: Callable[..., Array], X: Any, name: str, **options: Any) -> Array:
+        """At once, or for a Dask frame or array lazily, with one thread for each partition."""
+        if not is_dask(X):
+            return answer(self._fitted, X, n_jobs=self.n_jobs, **options)
+        from whytree.cluster.predicting import lazy_answers
+
+        return lazy_answers(partial(answer, n_jobs=1, **options), self._fitted, X, name)
+
     def predict(self, X: Any, unseen: Any = None) -> Array:
         """Each row's label or number; `unseen`, if given, where a row meets an unseen category."""
-        return predict.predict(self._fitted, X, unseen, self.n_jobs)
+        return self._answer(predict.predict, X, "prediction", unseen=unseen)
 
     def apply(self, X: Any) -> Array:
         """The node where each row ends. A row that C4.5 spreads follows the heaviest branch."""
-        return predict.apply(self._fitted, X, self.n_jobs)
+        return self._answer(predict.apply, X, "leaf")
 
     def decision_path(self, X: Any) -> Any:
         """A sparse matrix with a 1 for each node on each row's way to the node of `apply`."""
         from scipy.sparse import csr_matrix
 
-        tree, node = self.tree_, self.apply(X)
+        tree, node = self.tree_, np.asarray(self.apply(X))
         starts = np.append(0, np.cumsum(tree.depth[node] + 1))
         indices, at = np.zeros(starts[-1], np.intp), starts[1:] - 1
         while len(node):
@@ -122,18 +149,29 @@ class TreeEstimator(BaseEstimator):
 @cache
 def _option_names(kind: Any) -> list[str]:
     # Cached, since reading a signature takes a twentieth of a small fit.
-    return [name for name in kind._get_param_names() if name != "categorical_features"]
+    return [name for name in kind._get_param_names() if name not in _ABOUT_THE_TABLE]
 
 
 class TreeClassifier(ClassifierMixin, TreeEstimator):
     def predict_proba(self, X: Any) -> Array:
         """The observed share of each class where each row ends, in the order of `classes_`."""
-        return predict.predict_proba(self._fitted, X, self.n_jobs)
+        return self._answer(predict.predict_proba, X, "probability")
 
     def predict_log_proba(self, X: Any) -> Array:
         with np.errstate(divide="ignore"):
             return np.log(self.predict_proba(X))
 
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """The accuracy."""
+        if not is_dask(X):
+            return super().score(X, y, sample_weight)
+        return cast(ClassScores, evaluate(self._fitted, X, y, sample_weight)).accuracy
+
 
 class TreeRegressor(RegressorMixin, TreeEstimator):
-    pass
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R². For a constant target, 1 if every prediction is right and otherwise 0."""
+        if not is_dask(X):
+            return super().score(X, y, sample_weight)
+        scores = cast(NumberScores, evaluate(self._fitted, X, y, sample_weight))
+        return scores.r2 if scores.variation else float(not scores.squared[0])

@@ -30,6 +30,8 @@ class DecisionTreeClassifier(_Cart, TreeClassifier):
         `{"bad": {"good": 5}}`. Costs steer growth and decisions; probabilities stay as observed.
     categorical_features : names, positions or a boolean mask, optional
         Number columns that hold codes. Text, boolean and category columns need no listing.
+    max_bins : int
+        On Dask only: thresholds lie between at most this many quantile bins of a column.
     n_jobs : int, optional
         Threads. By default, all cores. The tree does not depend on it.
     """
@@ -51,6 +53,7 @@ class DecisionTreeClassifier(_Cart, TreeClassifier):
         ccp_alpha: float = 0.0,
         costs: Any = None,
         categorical_features: Any = None,
+        max_bins: int = 255,
         n_jobs: int | None = None,
     ) -> None:
         self._remember(locals())
@@ -77,6 +80,7 @@ class DecisionTreeRegressor(_Cart, TreeRegressor):
         min_impurity_decrease: float = 0.0,
         ccp_alpha: float = 0.0,
         categorical_features: Any = None,
+        max_bins: int = 255,
         n_jobs: int | None = None,
     ) -> None:
         self._remember(locals())

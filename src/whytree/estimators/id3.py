@@ -25,6 +25,7 @@ class ID3Classifier(TreeClassifier):
         max_leaf_nodes: int | None = None,
         costs: Any = None,
         categorical_features: Any = None,
+        max_bins: int = 255,
         n_jobs: int | None = None,
     ) -> None:
         self._remember(locals())

@@ -10,6 +10,9 @@ from whytree.grow.recipe import Rows
 from whytree.kernels.threads import Threads
 from whytree.tree import Array, Schema
 
+MAX_BINS = 255
+"""For each column of distant rows, by default. With one more for gaps, a cell takes one byte."""
+
 
 class Distant(Protocol):
     """Rows that can only be summed, so they allow neither lookahead nor fractional rows.

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from whytree.kernels import categories
+from whytree.kernels import categories, table_thresholds
 from whytree.kernels.records import (
     BRANCH,
     HIGH_KEY,
@@ -40,6 +40,13 @@ def two_subsets(rules: Rules, nodes: Nodes, tables: Tables) -> Scored:
     """The best division of the categories in two."""
     scored = blank_scored(tables)
     categories.scan_subsets(rules, nodes, tables, bench_for(tables), scored)
+    return scored
+
+
+def one_threshold(rules: Rules, nodes: Nodes, tables: Tables) -> Scored:
+    """The threshold that a sweep over the rows themselves would find."""
+    scored = blank_scored(tables)
+    table_thresholds.scan_thresholds(rules, nodes, tables, bench_for(tables), scored)
     return scored
 
 

@@ -1,7 +1,9 @@
 """Score a model on rows whose outcome is known."""
 
+from functools import partial
 from typing import Any, TypeAlias
 
+from whytree.data.partitions import begin_sum, is_dask, on_each, partitions_of
 from whytree.data.training import Training
 from whytree.errors import WhytreeError
 from whytree.predict import Located, locate, route
@@ -21,6 +23,9 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Evaluatio
     attributes and `to_dict()`, and prints as tables.
     """
     model = as_model(model)
+    if is_dask(X):
+        parts = on_each(partitions_of(X, y, sample_weight), partial(partial_scores, model))
+        return checked(model, begin_sum(parts)())
     return checked(model, partial_scores(model, X, y, sample_weight))
 
 

@@ -1,0 +1,196 @@
+"""Rows on a cluster, as an algorithm asks for them."""
+
+import operator
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from whytree.algorithms.options import check_option, whole
+from whytree.cluster.blocks import Blocks, as_training, blocks_of, rebinned
+from whytree.cluster.rows import ClusterRows, Growth
+from whytree.cluster.summaries import class_nodes, number_nodes
+from whytree.cluster.survey import survey
+from whytree.data.partitions import Partition, begin_sum, started, task
+from whytree.data.training import Training, no_weight
+from whytree.grow.binning import Bins, even_bins
+from whytree.kernels.counting import Block, Placement
+from whytree.kernels.records import ROWS, SUMS, WEIGHT
+from whytree.tree import Array, Schema
+
+T = TypeVar("T")
+
+_DECODED_CELLS = 1 << 22
+_SKETCH_PER_BIN = 8
+
+
+class Selection(NamedTuple):
+    """Which rows take part, and with what weight."""
+
+    factors: Array
+    """What each class's weights are multiplied by. Empty for a number target."""
+    draws: tuple[tuple[int, float, float], ...] = ()
+    """Seeds, each with the range that a row's random number must lie in."""
+
+    def rows(self, block: Block, first_row: int) -> Array:
+        kept = block.weights > 0 if len(block.weights) else np.ones(len(block.bins), bool)
+        if not self.factors.all():
+            kept &= (self.factors > 0)[block.label]
+        for depth, (seed, low, high) in enumerate(self.draws):
+            # One stream over all rows, so that the draw does not depend on the partitions.
+            stream = np.random.PCG64([seed, depth]).advance(first_row)
+            drawn = np.random.Generator(stream).random(len(kept))
+            kept &= (low <= drawn) & (drawn < high)
+        return np.flatnonzero(kept).astype(np.uint32)
+
+    def weights(self, block: Block, rows: Array) -> Array | None:
+        own = block.weights[rows] if len(block.weights) else None
+        if np.all(self.factors == 1):
+            return own
+        return self.factors[block.label[rows]] * (1 if own is None else own)
+
+
+@dataclass(frozen=True, eq=False)
+class ClusterSource:
+    """The `Distant` rows of `grow.source`. Its variants all share the same blocks."""
+
+    blocks: Blocks
+    selection: Selection
+
+    @property
+    def schema(self) -> Schema:
+        return self.blocks.schema
+
+    @property
+    def n_classes(self) -> int:
+        return len(self.selection.factors)
+
+    @property
+    def n_rows(self) -> int:
+        return int(self._totals[ROWS])
+
+    @property
+    def n_cells(self) -> int:
+        return self.n_rows * len(self.schema.columns)
+
+    @property
+    def total_weight(self) -> float:
+        return float(self._totals[WEIGHT])
+
+    @property
+    def class_weights(self) -> Array:
+        return self._totals[SUMS:].copy()
+
+    @cached_property
+    def _placements(self) -> Sequence[Any]:
+        pairs = zip(self.blocks.lazy, self.blocks.first_row, strict=True)
+        lazy = [task(_root, block, first_row=at, selection=self.selection) for block, at in pairs]
+        return started(lazy)
+
+    def _sum(
+        self, work: Callable[..., T], add: Callable[[T, T], T] = operator.add, **constants: Any
+    ) -> T:
+        pairs = zip(self.blocks.lazy, self._placements, strict=True)
+        parts = [task(work, *pair, selection=self.selection, **constants) for pair in pairs]
+        return begin_sum(parts, add)()
+
+    @cached_property
+    def _totals(self) -> Array:
+        return self._sum(_totals)
+
+    def reweighted_by_class(self, factors: Array) -> "ClusterSource":
+        factors = factors * self.selection.factors
+        return replace(self, selection=self.selection._replace(factors=factors))
+
+    def hold_out(self, share: float, seed: int) -> tuple["ClusterSource", "ClusterSource"]:
+        def within(low: float, high: float) -> ClusterSource:
+            draws = (*self.selection.draws, (seed, low, high))
+            return replace(self, selection=self.selection._replace(draws=draws))
+
+        return within(share, 1.0), within(0.0, share)
+
+    def summed(self, measure: Callable[[Training], T]) -> T:
+        """`measure` sees each number as the lowest in its bin."""
+        if not self.n_rows:
+            raise no_weight()
+        constants = {"measure": measure, "schema": self.schema, "bins": self.blocks.bins}
+        return self._sum(_measured, _either_or_sum, **constants)
+
+    def learn_bins(self, max_bins: int) -> dict[int, Bins]:
+        """Each number and date column's own bins, joined into at most `max_bins`."""
+        numbers = [at for at, column in enumerate(self.schema.columns) if not column.is_categorical]
+        size, coarser = int(self.blocks.n_bins[numbers].max(initial=0)), {}
+        for at, weight in zip(
+            numbers, self._sum(_bin_weights, columns=numbers, size=size), strict=True
+        ):
+            used = np.flatnonzero(weight[: self.blocks.n_bins[at] - 1])
+            lowest, highest = (ends[used] for ends in self.blocks.bins[at])
+            joined = even_bins(lowest, weight[used], max_bins)
+            coarser[at] = Bins(joined.lowest, highest[lowest.searchsorted(joined.highest)])
+        return coarser
+
+    def binned(self, bins: Mapping[int, Bins]) -> "ClusterSource":
+        return replace(self, blocks=rebinned(self.blocks, dict(bins)))
+
+    def root(self, criterion: int) -> ClusterRows:
+        if not self.n_rows:
+            raise no_weight()
+        if self.n_classes:
+            nodes = class_nodes(criterion, self._totals[None].copy())
+        else:
+            nodes = number_nodes(criterion, self.blocks, self._placements)
+        growth = Growth(self.blocks, criterion, self.selection.factors)
+        return ClusterRows(growth, self._placements, nodes)
+
+
+def cluster_source(
+    partitions: Sequence[Partition], classify: bool, categorical: Any, max_bins: int
+) -> ClusterSource:
+    """Read the partitions twice, and leave them on the workers as bins."""
+    check_option("max_bins", max_bins, (whole(2),))
+    found = survey(partitions, classify, categorical, _SKETCH_PER_BIN * max_bins)
+    blocks = blocks_of(partitions, found, max_bins)
+    classes = blocks.schema.classes
+    return ClusterSource(blocks, Selection(np.ones(0 if classes is None else len(classes))))
+
+
+def _root(block: Block, first_row: int, selection: Selection) -> Placement:
+    rows = selection.rows(block, first_row)
+    return Placement(rows, np.array([0, len(rows)]))
+
+
+def _totals(block: Block, root: Placement, selection: Selection) -> Array:
+    rows, weights = root.order, selection.weights(block, root.order)
+    labels = block.label[rows] if len(block.label) else block.label
+    by_class = np.bincount(labels, weights if len(labels) else None, len(selection.factors))
+    return np.array([len(rows), len(rows) if weights is None else weights.sum(), *by_class], float)
+
+
+def _bin_weights(
+    block: Block, root: Placement, selection: Selection, columns: list[int], size: int
+) -> Array:
+    weights = selection.weights(block, root.order)
+    return np.array([np.bincount(block.bins[root.order, at], weights, size) for at in columns])
+
+
+def _measured(
+    block: Block,
+    root: Placement,
+    selection: Selection,
+    measure: Callable[[Training], Any],
+    schema: Schema,
+    bins: Sequence[Bins],
+) -> Any:
+    step = max(1, _DECODED_CELLS // len(bins))
+    pieces = (root.order[at : at + step] for at in range(0, len(root.order), step))
+    trainings = (
+        as_training(block, own, selection.weights(block, own), schema, bins) for own in pieces
+    )
+    return reduce(_either_or_sum, map(measure, trainings), None)
+
+
+def _either_or_sum(one: Any, other: Any) -> Any:
+    """A block with no chosen row has no measure."""
+    return other if one is None else one if other is None else one + other

@@ -1,0 +1,261 @@
+"""Count rows whose values have been replaced by the numbers of their bins.
+
+A *cell* is one class in one bin of one column, or just the bin for a number target. Cells are
+numbered by node, column, bin and class. A *tally* lists only the cells that hold a row, so that a
+small node's is small. A bin's lowest value has the key `2 * bin`, and its highest the next.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from whytree.kernels.compiling import kernel, routine
+from whytree.kernels.records import (
+    BRANCH,
+    HIGH_KEY,
+    LOW_KEY,
+    MISSING_KEY,
+    ROWS,
+    SUMS,
+    WEIGHT,
+    Splits,
+    Tables,
+)
+from whytree.kernels.scoring import class_loss
+from whytree.kernels.summarising import weight_at
+from whytree.tree.structure import Array
+
+LANES = 32
+STRETCH = 16
+"""Cells that share one mark for "a row may be here"."""
+
+
+class Block(NamedTuple):
+    """Rows that one task counts."""
+
+    bins: Array
+    """By row and column. A column's last bin holds its gaps."""
+    label: Array
+    """uint16: each row's class. Empty for a number target."""
+    number: Array
+    """A number target. Empty for classes."""
+    weights: Array
+    """Empty when every row counts once."""
+
+
+class Placement(NamedTuple):
+    """Where a block's rows are in one level."""
+
+    order: Array
+    """uint32: the rows, node after node."""
+    start: Array
+    """One longer than the nodes: each node's part of `order`."""
+
+
+class Numbering(NamedTuple):
+    """How a node's cells are numbered."""
+
+    start: Array
+    """One longer than the columns: each column's cells."""
+    n_labels: int
+    """Cells in a bin."""
+
+
+class Request(NamedTuple):
+    """What to count, in ascending order: ranges of columns, each at one node."""
+
+    node: Array
+    first: Array
+    end: Array
+    mean: Array
+
+
+class Tally(NamedTuple):
+    cell: Array
+    """Ascending."""
+    sums: Array
+    """By cell: its rows; then its weight, if there are weights; or all four statistics of a
+    number target."""
+
+
+@kernel
+def find_bins(values: Array, edges: Array, bins: Array, low: Array, high: Array) -> None:
+    """Number each value by the edges below it, and widen its bin's `low` and `high` to hold it.
+
+    `edges` is padded with infinity to a power of two. Gaps take the last bin.
+    """
+    for first in range(0, len(values), LANES):
+        # Searches in lockstep, so that none waits for its own last comparison.
+        some, found = values[first : first + LANES], bins[first : first + LANES]
+        for lane in range(len(some)):
+            found[lane] = 0
+        step = len(edges) >> 1
+        while step:
+            beyond = edges[step - 1 :]
+            for lane in range(len(some)):
+                found[lane] += step * int(beyond[found[lane]] < some[lane])
+            step >>= 1
+        for lane in range(len(some)):
+            value, at = some[lane], found[lane]
+            if np.isnan(value):
+                found[lane] = len(low) - 1
+            else:
+                low[at], high[at] = min(low[at], value), max(high[at], value)
+
+
+@routine
+def _add_row(
+    block: Block, row: int, bins: Array, start: Array, n_labels: int, mean: float, grid: Array
+) -> None:
+    """Add a row to `grid`, which holds the sums of the cells from `start[0]` on."""
+    weight = weight_at(block.weights, row)
+    if len(block.number):
+        deviation = block.number[row] - mean
+        for column in range(len(bins)):
+            sums = grid[np.uint64(start[column] - start[0] + bins[column])]
+            sums[ROWS] += 1.0
+            sums[WEIGHT] += weight
+            sums[SUMS] += weight * deviation
+            sums[SUMS + 1] += weight * deviation * deviation
+        return
+    shift = np.int64(block.label[row]) - start[0]
+    if len(block.weights):
+        for column in range(len(bins)):
+            sums = grid[np.uint64(start[column] + shift + np.int64(bins[column]) * n_labels)]
+            sums[ROWS] += 1.0
+            sums[WEIGHT] += weight
+    else:
+        for column in range(len(bins)):
+            grid[np.uint64(start[column] + shift + np.int64(bins[column]) * n_labels), ROWS] += 1.0
+
+
+@routine
+def _collect(grid: Array, marks: Array, every: bool, base: int, tally: Tally, size: int) -> int:
+    """Move the cells that hold rows to the end of the tally, which leaves the scratch at zero."""
+    for stretch in range((len(grid) + STRETCH - 1) // STRETCH):
+        if not (every or marks[stretch]):
+            continue
+        marks[stretch] = False
+        for cell in range(stretch * STRETCH, min(len(grid), (stretch + 1) * STRETCH)):
+            if grid[cell, ROWS]:
+                tally.cell[size] = base + cell
+                for at in range(grid.shape[1]):
+                    tally.sums[size, at], grid[cell, at] = grid[cell, at], 0.0
+                size += 1
+    return size
+
+
+@kernel
+def count(
+    block: Block,
+    placement: Placement,
+    numbering: Numbering,
+    request: Request,
+    scratch: tuple[Array, Array],
+    tally: Tally,
+) -> int:
+    """Fill in `tally`, and return its length. The scratch, cells and marks, arrives as zeros."""
+    size, n_labels, marks = 0, numbering.n_labels, scratch[1]
+    for at in range(len(request.node)):
+        node, first, end = request.node[at], request.first[at], request.end[at]
+        rows = placement.order[placement.start[node] : placement.start[node + 1]]
+        if not len(rows):
+            continue
+        start = numbering.start[first : end + 1]
+        grid, mean = scratch[0][: start[-1] - start[0]], request.mean[at]
+        for row in rows:
+            _add_row(block, row, block.bins[row, first:end], start, n_labels, mean, grid)
+        few = len(rows) * (end - first) * STRETCH < len(grid)
+        for row in rows[: len(rows) * few]:
+            shift = (np.int64(block.label[row]) if len(block.label) else 0) - start[0]
+            for column in range(end - first):
+                cell = start[column] + shift + np.int64(block.bins[row, first + column]) * n_labels
+                marks[np.uint64(cell // STRETCH)] = True
+        size = _collect(grid, marks, not few, node * numbering.start[-1] + start[0], tally, size)
+    return size
+
+
+@kernel
+def add_tallies(one: Tally, other: Tally, both: Tally) -> int:
+    """Fill in `both`, and return its length."""
+    left, right, size, end = 0, 0, 0, np.iinfo(np.int64).max
+    while left < len(one.cell) or right < len(other.cell):
+        left_cell = one.cell[left] if left < len(one.cell) else end
+        right_cell = other.cell[right] if right < len(other.cell) else end
+        cell = both.cell[size] = min(left_cell, right_cell)
+        for at in range(both.sums.shape[1]):
+            total = one.sums[left, at] if left_cell == cell else 0.0
+            both.sums[size, at] = total + (other.sums[right, at] if right_cell == cell else 0.0)
+        left, right, size = left + (left_cell == cell), right + (right_cell == cell), size + 1
+    return size
+
+
+@kernel
+def tabulate_tally(
+    tally: Tally, spans: Array, numbering: Numbering, factors: Array, tables: Tables
+) -> None:
+    """Fill in `tables`, whose statistics arrive as zeros, from each pair's span of the tally.
+
+    `factors` multiply the classes' weights, and are empty for a number target. A column with one
+    bin in a node gets an empty table.
+    """
+    group = tables.start[0] = 0
+    start, n_labels = numbering
+    for pair in range(len(tables.node)):
+        at, end, column = spans[0, pair], spans[1, pair], tables.column[pair]
+        base = tables.node[pair] * start[-1] + start[column]
+        gaps = (start[column + 1] - start[column]) // n_labels - 1
+        if (tally.cell[at] - base) // n_labels == (tally.cell[end - 1] - base) // n_labels:
+            at = end
+        while at < end:
+            own, stats = (tally.cell[at] - base) // n_labels, tables.stats[group]
+            tables.key[group] = MISSING_KEY if own == gaps else 2 * own
+            if not len(factors):
+                for channel in range(len(stats)):
+                    stats[channel] = tally.sums[at, channel]
+                at += 1
+            first = base + own * n_labels
+            while at < end and tally.cell[at] < first + n_labels:
+                label = tally.cell[at] - first
+                weight = stats[SUMS + label] = tally.sums[at, -1] * factors[label]
+                stats[ROWS] += tally.sums[at, ROWS]
+                stats[WEIGHT] += weight
+                at += 1
+            group += 1
+        tables.start[pair + 1] = group
+
+
+@kernel
+def place_children(
+    bins: Array, n_bins: Array, splits: Splits, old: Placement, new: Placement, branch_of: Array
+) -> None:
+    """Deal the rows of each split to its children. `new.start` arrives as zeros, one too long."""
+    child = 0
+    for at in range(len(splits.node)):
+        node, column = splits.node[at], splits.column[at]
+        for run in splits.runs[splits.first_run[at] : splits.first_run[at] + splits.n_runs[at]]:
+            low, high = (
+                min(run[LOW_KEY] >> 1, n_bins[column] - 1),
+                min(run[HIGH_KEY] >> 1, n_bins[column] - 1),
+            )
+            for own in range(low, high + 1):
+                branch_of[own] = run[BRANCH]
+        rows = old.order[old.start[node] : old.start[node + 1]]
+        # Sizes go two places ahead, so that the cursors, one ahead, end as the children's ends.
+        sizes, cursor = new.start[child + 2 :], new.start[child + 1 :]
+        for row in rows:
+            sizes[branch_of[bins[row, column]]] += 1
+        cursor[0] = new.start[child]
+        for branch in range(splits.n_children[at]):
+            cursor[branch + 1] += cursor[branch]
+        for row in rows:
+            branch = branch_of[bins[row, column]]
+            new.order[np.uint64(cursor[branch])] = row
+            cursor[branch] += 1
+        child += splits.n_children[at]
+
+
+@kernel
+def class_losses(criterion: int, stats: Array, loss: Array) -> None:
+    for node in range(len(stats)):
+        loss[node] = class_loss(criterion, stats[node])
