@@ -101,7 +101,7 @@ def test_clicking_a_node_shows_its_rule_and_classes(visit, penguins):
 
 @pytest.mark.parametrize("n_splits", [3, 15])
 def test_the_page_places_nodes_where_the_picture_does(visit, n_splits):
-    model = random_model(2, "cart" if n_splits < 8 else "chaid", n_splits=n_splits)
+    model = random_model(2, "cart" if n_splits < 12 else "chaid", n_splits=n_splits)
     page, size = visit(model), model.tree.node_count
     page.click("#unfold-all")
     placed = page.locator("[data-node]").evaluate_all(
@@ -183,6 +183,7 @@ def test_users_text_stays_text(visit):
     assert set(page.locator("#fields span").all_text_contents()) == expected
     assert set(page.locator("#importances th").all_text_contents()) == expected
     assert set(page.locator("#matrix tbody th").all_text_contents()) >= expected
+    page.click("#unfold-all")
     for split in page.locator("[aria-expanded]").all():
         split.dispatch_event("click")
         assert (page.locator("script").count(), page.locator("img").count()) == (2, 0)
@@ -210,8 +211,8 @@ def test_a_single_leaf(visit, n_classes):
 
 def test_a_large_tree_opens_folded(visit):
     page = visit(random_model(0, n_splits=1999))
-    assert shown(page) < 40
-    assert page.locator("#segment-table tbody tr:visible").count() == 40
+    assert shown(page) < 80
+    assert page.locator("#segment-table tbody tr:visible").count() == 20
 
 
 def test_a_very_deep_tree(visit):

@@ -34,7 +34,7 @@ class Cards:
 
     def label(self, node: int) -> Card:
         condition = branch_condition(self.palette.model, node)
-        lines = branch_lines(condition, 96 if self.down else 150)
+        lines = branch_lines(condition, 96 if self.down else 124)
         bold = node in self.lit
         width, height = max(text_width(line, bold) for line in lines) + 8, len(lines) * LINE + 2
         shapes: list[Shape] = [Box(0, 0, width, height, PAPER, radius=3)]

@@ -1,5 +1,6 @@
 """Colours, and what a picture calls each class."""
 
+from dataclasses import replace
 from functools import cache, cached_property
 from typing import Any
 
@@ -49,6 +50,12 @@ class Palette:
     def __init__(self, model: Model, class_names: Any = None) -> None:
         self.model = model
         self.names = class_labels(model, class_names)
+
+    @cached_property
+    def named_model(self) -> Model:
+        """The model with `names` for its labels, so that other wording agrees with the picture."""
+        classes = np.array(self.names, object) if self.names else None
+        return replace(self.model, schema=replace(self.model.schema, classes=classes))
 
     @cached_property
     def coloured(self) -> list[int]:

@@ -1,7 +1,7 @@
 """Put the report together."""
 
 from base64 import b64encode
-from functools import cache
+from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
 from typing import Any, NamedTuple
@@ -15,19 +15,24 @@ from whytree.data.limits import require_at_most
 from whytree.draw.palette import Palette
 from whytree.errors import WhytreeError
 from whytree.export.sql import export_sql
+from whytree.reasoning.steps import Steps
 from whytree.report.scores import score_view
 from whytree.report.summary import summary_of
 from whytree.report.tables import importance_rows, matrix_view, segment_view
 from whytree.report.tree_view import form_fields, tree_view
+from whytree.report.working import arithmetic, page_steps, ranking
 from whytree.scoring.class_scores import ClassScores
 from whytree.scoring.evaluation import evaluate
+from whytree.scoring.honest import HonestScores
 from whytree.scoring.segments import focus_class, matches_training, segments
 from whytree.tree import Model, as_model
 from whytree.tree.naming import renamed
 from whytree.tree.wording import printable
 
 MAX_LEAVES = 20_000
-_SQL_ROOM, _SQL_ROOM_PER_LEAF = 120_000, 1000
+_PAGE_BYTES, _ARITHMETIC_PER_LEAF = 295_000, 5000
+"""Arithmetic takes the room that the rest leaves. Past 30 leaves, it gets room of its own."""
+_SQL_ROOM, _SQL_ROOM_PER_LEAF = 100_000, 1000
 """In characters."""
 _MOST_SUMMED_LEAVES = 500
 """The query for a tree that spreads gaps grows faster than the tree."""
@@ -45,7 +50,7 @@ def export_html(
     y: Any = None,
     sample_weight: Any = None,
     *,
-    scores: Any = None,
+    scores: HonestScores | None = None,
     title: str | None = None,
     feature_names: Any = None,
     class_names: Any = None,
@@ -75,18 +80,22 @@ def export_html(
     if (X is None) != (y is None):
         raise WhytreeError("export_html needs both X and y, or neither.")
     model = renamed(fitted, feature_names)
-    palette, focus = Palette(model, class_names), focus_class(model, target_class)
+    palette = Palette(model, class_names)
+    has_focus = len(palette.names) == 2 or model.costs is not None or target_class is not None
+    focus = focus_class(model, target_class) if has_focus else None
     sql = _sql(model, dialect, table)
     cells = None if X is None else encode(fitted.schema, X, fitted.tree.used_features)
     given = None if X is None else evaluate(model, cells, y, sample_weight)
     leaves = segments(model, cells, y, sample_weight, target_class=target_class)
-    is_training = X is not None and matches_training(leaves)
+    solution, no_working = _solution(fitted, palette, X, y, sample_weight)
+    is_training = X is not None and (solution is not None or matches_training(leaves))
     if is_training:
         leaves = leaves.drop("^new_.*$")
     scored, matrix = score_view(palette, scores, given, is_training), None
     if scored and isinstance(scored.best, ClassScores):
         matrix = matrix_view(model, scored.best, scored.source, class_names)
-    return _template().render(
+    render = partial(
+        _template().render,
         title=printable(title or f"A decision tree for {model.schema.target.name}"),
         summary=summary_of(palette),
         scores=scored,
@@ -96,7 +105,30 @@ def export_html(
         importances=importance_rows(model),
         matrix=matrix,
         sql=sql,
+        solution=solution,
+        no_working=no_working,
     )
+    page = render(arithmetic={})
+    if solution is None:
+        return page
+    room = max(
+        _PAGE_BYTES - len(page.encode()), _ARITHMETIC_PER_LEAF * min(model.tree.n_leaves - 30, 100)
+    )
+    return render(arithmetic=arithmetic(solution, room))
+
+
+def _solution(
+    fitted: Model, palette: Palette, X: Any, y: Any, sample_weight: Any
+) -> tuple[Steps | None, str]:
+    """The nodes' working, and what to say at a node that has none."""
+    if X is None:
+        return None, ""
+    try:
+        solution = page_steps(fitted, palette, X, y, sample_weight)
+    except WhytreeError:
+        # Any rows can be scored. The error's own words might quote one of their values.
+        return None, "Runner-up splits and arithmetic need the training table, with every column."
+    return solution, "The page works out only the largest splits. steps gives any node."
 
 
 def _sql(model: Model, dialect: str, table: str) -> _Sql:
@@ -128,6 +160,7 @@ def _template() -> Template:
         "script": Markup(script),
         # The page's policy lets only this script run.
         "script_digest": b64encode(sha256(script.encode()).digest()).decode(),
+        "ranking": ranking,
         "version": whytree.__version__,
     }
     return environment.get_template("page.html", globals=constants)

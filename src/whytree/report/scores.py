@@ -1,13 +1,20 @@
 """The report's scores, each under the name of the rows that it comes from."""
 
 from dataclasses import replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from whytree.draw.palette import Palette
 from whytree.scoring.class_scores import ClassScores
 from whytree.scoring.evaluation import Evaluation
+from whytree.scoring.honest import HonestScores
 from whytree.tree.aligning import Rows
 from whytree.tree.wording import counted
+
+_FLATTERS = "The tree was fitted to these rows, so expect it to do worse on new ones."
+_OTHER_ROWS = (
+    "The rows given are not the training table. Their scores are fair if the tree saw none."
+)
+_REFITTED = "The whole fit was repeated without some rows, and scored on those."
 
 
 class ScoreView(NamedTuple):
@@ -19,19 +26,39 @@ class ScoreView(NamedTuple):
 
 
 def score_view(
-    palette: Palette, honest: Any, given: Evaluation | None, is_training: bool
+    palette: Palette, honest: HonestScores | None, given: Evaluation | None, is_training: bool
 ) -> ScoreView | None:
-    if given is None:
+    model, views = palette.model, []
+    if honest is not None:
+        views.append(_honest_view(palette, honest))
+    if given is not None and not (is_training and views):
+        focus = model.class_of_interest if len(palette.names) == 2 else None
+        source = (
+            _on_training(given) if is_training else f"On the {counted(given.n_rows, 'row')} given"
+        )
+        table = _named(given, palette).comparison(source, focus)
+        views.append(ScoreView([table], [_FLATTERS if is_training else _OTHER_ROWS], given, source))
+    if not views:
         return None
-    model = palette.model
-    focus = model.class_of_interest if model.is_classifier and len(model.classes) == 2 else None
-    if is_training:
-        source = f"On the {counted(given.n_rows, 'training row')}"
-        remark = "The tree was fitted to these rows, so expect it to do worse on new ones."
-    else:
-        source = f"On the {counted(given.n_rows, 'row')} given"
-        remark = "These differ from the training table. The scores are fair if the tree saw none."
-    return ScoreView([_named(given, palette).comparison(source, focus)], [remark], given, source)
+    tables = [table for view in views for table in view.tables]
+    remarks = [remark for view in views for remark in view.remarks]
+    if any("±" in cell for table in tables for row in table for cell in row):
+        remarks.append("± is one standard error.")
+    return views[0]._replace(tables=tables, remarks=remarks)
+
+
+def _honest_view(palette: Palette, honest: HonestScores) -> ScoreView:
+    training = _named(honest.training, palette)
+    if honest.unseen is None:
+        table = replace(honest, training=training).table()
+        return ScoreView([table], [_FLATTERS, *honest.remarks], training, _on_training(training))
+    table = replace(honest, training=training, unseen=_named(honest.unseen, palette)).table()
+    source = f"On unseen rows ({honest.method})"
+    return ScoreView([table], [_REFITTED, *honest.remarks], honest.unseen, source)
+
+
+def _on_training(scores: Evaluation) -> str:
+    return f"On the {counted(scores.n_rows, 'training row')}"
 
 
 def _named(scores: Evaluation, palette: Palette) -> Evaluation:

@@ -5,8 +5,9 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.draw.palette import Palette
+from whytree.scoring.costs import cost_sentence
 from whytree.tree.figures import Figures
-from whytree.tree.wording import counted, number_text, percent_text, printable
+from whytree.tree.wording import counted, percent_text, printable
 
 _TITLES = {"cart": "CART", "id3": "ID3", "c45": "C4.5", "chaid": "CHAID", "auto": "Auto"}
 _MOST_LISTED = 5
@@ -26,7 +27,8 @@ def summary_of(palette: Palette) -> Summary:
         ("columns used", f"{len(tree.used_features):,} of {len(model.schema.columns):,}"),
         ("algorithm", _TITLES.get(model.algorithm, model.algorithm)),
     ]
-    sentences = [_outcomes(palette), *_costs(palette), *map(printable, model.notes)]
+    costs = [f"{cost_sentence(palette.named_model)}."] if model.costs is not None else []
+    sentences = [_outcomes(palette), *costs, *map(printable, model.notes)]
     return Summary(figures, sentences)
 
 
@@ -41,17 +43,3 @@ def _outcomes(palette: Palette) -> str:
     rest = len(shares) - len(commonest)
     more = f", and {counted(rest, 'rarer class', 'rarer classes')}" * bool(rest)
     return f"The tree predicts {target}. The training rows were {listed}{more}."
-
-
-def _costs(palette: Palette) -> list[str]:
-    model = palette.model
-    if model.costs is None:
-        return []
-    if len(palette.names) != 2 or model.costs.diagonal().any() or not model.costs.any():
-        return ["Mistakes have costs, so each leaf predicts its cheapest class, not its commonest."]
-    at = model.class_of_interest
-    name, miss, alarm = palette.names[at], model.costs[at, 1 - at], model.costs[1 - at, at]
-    return [
-        f"Missing {name} costs {number_text(miss)} and a false alarm {number_text(alarm)}, "
-        f"so a leaf predicts it when its rate is over {alarm / (miss + alarm):.1%}."
-    ]

@@ -28,7 +28,6 @@ class Segment(NamedTuple):
 
 
 class SegmentView(NamedTuple):
-    remark: str
     headings: list[str]
     rows: list[Segment]
     has_classes: bool
@@ -40,41 +39,56 @@ class MatrixView(NamedTuple):
     """An actual class, the text and fill of each cell, and the share caught."""
 
 
-def segment_view(palette: Palette, table: pl.DataFrame, focus: int) -> SegmentView:
+def segment_view(palette: Palette, table: pl.DataFrame, focus: int | None) -> SegmentView:
+    """`focus` is the class that `table` is ranked by, or None if no class matters more."""
     model = palette.model
-    what = palette.names[focus] if palette.names else printable(model.schema.target.name)
+    if not model.is_classifier:
+        what = f"Mean {printable(model.schema.target.name)}"
+    elif focus is not None:
+        what = f"Rate of {palette.names[focus]}"
+    else:
+        table, what = _by_size(model, table), "Right"
     known: dict[str, tuple[str, Callable[[float], str]]] = {
         "rows": ("Rows", count_text),
         "weight": ("Weight", count_text),
         "share": ("Share", percent_text),
-        "rate": (f"Rate of {what}", percent_text),
-        "mean": (f"Mean {what}", Figures(model).mean),
+        "rate": (what, percent_text),
+        "mean": (what, Figures(model).mean),
         "lift": ("Lift", "{:,.2f}".format),
         "cumulative_share": ("Cumulative share", percent_text),
         "cumulative_gain": ("Cumulative gain", percent_text),
+        "new_rows": ("Rows given", count_text),
+        "new_rate": ("Rate in rows given", percent_text),
+        "new_mean": ("Mean in rows given", Figures(model).mean),
     }
-    for name in ("rows", "rate", "mean"):
-        known[f"new_{name}"] = (f"Given rows: {name.replace('rows', 'count')}", known[name][1])
     shown = [name for name in known if name in table.columns]
     figures = zip(*(_cells(table[name], known[name][1]) for name in shown), strict=True)
-    nodes, rules = table["node"].to_list(), table["rule"].to_list()
-    long = [
-        at
-        for at, rule in enumerate(rules)
-        if len(rule) > _LONG_RULE and model.tree.is_leaf[nodes[at]]
-    ]
-    if long:
-        briefer = rule_texts(model, [nodes[at] for at in long], max_categories=MOST_CATEGORIES)
-        for at, rule in zip(long, briefer, strict=True):
-            rules[at] = rule
+    nodes = table["node"].to_list()
     answers = [palette.names[model.decisions[node]] if palette.names else "" for node in nodes]
     rows = [
         Segment(node, rule, answer, palette.hue(node), list(cells))
-        for node, rule, answer, cells in zip(nodes, rules, answers, figures, strict=True)
+        for node, rule, answer, cells in zip(
+            nodes, _rules(model, table), answers, figures, strict=True
+        )
     ]
-    figure = "rate of" if palette.names else "mean"
-    remark = f"One row per leaf, with its training rows, from the highest {figure} {what} down."
-    return SegmentView(remark, [known[name][0] for name in shown], rows, model.is_classifier)
+    return SegmentView([known[name][0] for name in shown], rows, model.is_classifier)
+
+
+def _by_size(model: Model, table: pl.DataFrame) -> pl.DataFrame:
+    """The largest first, each with the share of its own prediction for a rate."""
+    nodes = table["node"].to_numpy()
+    sizes = table.select("^(node|rule|rows|weight|share|new_rows)$")
+    right = model.probabilities[nodes, model.decisions[nodes]]
+    return sizes.with_columns(rate=right).sort("share", descending=True, maintain_order=True)
+
+
+def _rules(model: Model, table: pl.DataFrame) -> list[str]:
+    """The table's rules, with very long lists of categories shortened."""
+    rules = dict(zip(table["node"], table["rule"], strict=True))
+    long = [n for n, rule in rules.items() if len(rule) > _LONG_RULE and model.tree.is_leaf[n]]
+    if long:
+        rules |= zip(long, rule_texts(model, long, max_categories=MOST_CATEGORIES), strict=True)
+    return list(rules.values())
 
 
 def _cells(values: pl.Series, as_text: Callable[[float], str]) -> list[tuple[str | None, str]]:
@@ -100,7 +114,10 @@ def matrix_view(model: Model, scores: ClassScores, source: str, class_names: Any
     rows = [
         (
             name,
-            [(count_text(count), matrix.fill(row, at)) for at, count in enumerate(counts)],
+            [
+                (count_text(count) if count or len(counts) <= 6 else "", matrix.fill(row, at))
+                for at, count in enumerate(counts)
+            ],
             percent_text(matrix.shares[row, row]) if any(counts) else "–",
         )
         for row, (name, counts) in enumerate(zip(matrix.names, matrix.counts.tolist(), strict=True))

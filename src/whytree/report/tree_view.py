@@ -11,15 +11,13 @@ from whytree.draw.cards import NO_CARD, Cards
 from whytree.draw.layout import LEAD, SPACING
 from whytree.draw.legend import legend
 from whytree.draw.palette import Palette
-from whytree.draw.scene import MARGIN, edge_width
+from whytree.draw.scene import MARGIN, MOST_LEAVES_DOWN, edge_width
 from whytree.draw.shapes import BEND, Card
 from whytree.draw.svg import FONT_ATTRIBUTES, card_svg
 from whytree.tree import SPREAD, STOP, TIE, Model, merged_rules
 from whytree.tree.rules import clause
 from whytree.tree.wording import percent_text, printable, rounded_text
 
-MOST_LEAVES_DOWN = 8
-"""Fewer than in a picture, since the details take part of the width."""
 MOST_CATEGORIES = 40
 """In one condition of a rule."""
 _INPUT_TYPES = {"number": "number", "date": "date", "datetime": "datetime-local"}

@@ -35,4 +35,5 @@ function showDetails(node) {
   byId("node-classes").replaceChildren(...(node.counts ? [distribution(node)] : []));
   const working = byId(`working-${node.id}`) ?? byId("working-absent");
   byId("node-working").replaceChildren(working.content.cloneNode(true));
+  for (const part of [byId("details"), ...byId("details").children]) part.scrollTop = 0;
 }

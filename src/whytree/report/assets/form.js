@@ -11,7 +11,9 @@ function heldValue(field) {
 
 function remarkOn(ends, probabilities, decision) {
   const { node } = ends[0];
-  const share = probabilities ? `${percentText(probabilities[decision])} ${model.classes[decision]}. ` : "";
+  const share = probabilities
+    ? `${percentText(probabilities[decision])} ${model.classes[decision]}. `
+    : "";
   if (ends.length > 1) return `${share}Gaps send the row to ${ends.length} nodes, each in part.`;
   if (!node.split) return `${share}The row reaches node ${node.id}.`;
   return `${share}The row stops at node ${node.id}, where no branch takes its value.`;
@@ -21,9 +23,15 @@ function answerRow() {
   const fields = [...form.querySelectorAll("[data-column]")];
   const unreadable = fields.find((field) => field.validity.badInput);
   if (unreadable) {
-    return showAnswer("", `${unreadable.labels[0].firstElementChild.textContent} is incomplete.`, []);
+    return showAnswer(
+      "",
+      `${unreadable.labels[0].firstElementChild.textContent} is incomplete.`,
+      [],
+    );
   }
-  const values = Object.fromEntries(fields.map((field) => [field.dataset.column, heldValue(field)]));
+  const values = Object.fromEntries(
+    fields.map((field) => [field.dataset.column, heldValue(field)]),
+  );
   const ends = endsOf(values).sort((a, b) => b.share - a.share);
   const probabilities = model.classes.length ? probabilitiesOf(ends) : null;
   const decision = probabilities && decide(probabilities);

@@ -9,7 +9,10 @@ function sortBy(heading) {
   heading.setAttribute("aria-sort", descending ? "descending" : "ascending");
   const keyed = [...table.tBodies[0].rows].map((row) => {
     const cell = row.cells[heading.cellIndex];
-    return { row, key: numeric ? Number(cell.dataset.value ?? -Number.MAX_VALUE) : cell.textContent };
+    return {
+      row,
+      key: numeric ? Number(cell.dataset.value ?? -Number.MAX_VALUE) : cell.textContent,
+    };
   });
   const compare = numeric ? (a, b) => a - b : new Intl.Collator("en", { numeric: true }).compare;
   keyed.sort((a, b) => compare(a.key, b.key) * (descending ? -1 : 1));
@@ -37,10 +40,12 @@ function startTables() {
     byId("workbench").scrollIntoView();
     view.chosen.parts.card.focus({ preventScroll: true });
   });
-  byId("more-segments")?.addEventListener("click", ({ target }) => {
-    byId("segment-table").classList.add("whole");
-    target.parentElement.remove();
-  });
+  byId("more-segments")
+    ?.querySelector("button")
+    .addEventListener("click", () => {
+      byId("segment-table").classList.add("whole");
+      byId("more-segments").remove();
+    });
   byId("copy-sql")?.addEventListener("click", copySql);
 }
 

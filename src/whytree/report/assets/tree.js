@@ -4,10 +4,19 @@ const pane = byId("pane");
 const drawing = byId("tree");
 const cards = [...byId("cards").content.firstElementChild.children];
 const view = { order: [], size: [1, 1], zoom: 1, chosen: root, lit: new Set() };
-const READABLE_ZOOM = 1.05;
+const READABLE_ZOOM = 0.95;
 const LARGEST_FIT = 1.45;
 
 const visibleChildren = (node) => (node.open ? node.children : []);
+
+function visibleNodes() {
+  const order = [];
+  for (const waiting = [root]; waiting.length;) {
+    order.push(waiting.pop());
+    waiting.push(...[...visibleChildren(order.at(-1))].reverse());
+  }
+  return order;
+}
 
 function build(node) {
   const [card, label] = [...cards[node.id].children].map((part) => document.importNode(part, true));
@@ -40,11 +49,7 @@ function place(part, node, size, along) {
 
 function redraw() {
   const hadFocus = drawing.contains(document.activeElement);
-  view.order = [];
-  for (const waiting = [root]; waiting.length; ) {
-    view.order.push(waiting.pop());
-    waiting.push(...[...visibleChildren(view.order.at(-1))].reverse());
-  }
+  view.order = visibleNodes();
   view.size = layOut(view.order, visibleChildren);
   const layers = { edges: [], labels: [], nodes: [] };
   for (const node of view.order) {
@@ -81,7 +86,8 @@ function markChosen(node) {
 function bringIntoView(node) {
   const box = node.parts.card.firstElementChild.getBoundingClientRect();
   const frame = pane.getBoundingClientRect();
-  const step = (low, high) => Math.min(box[low] - frame[low] - 40, 0) || Math.max(box[high] - frame[high] + 40, 0);
+  const step = (low, high) =>
+    Math.min(box[low] - frame[low] - 40, 0) || Math.max(box[high] - frame[high] + 40, 0);
   pane.scrollBy(step("left", "right"), step("top", "bottom"));
 }
 
@@ -113,17 +119,10 @@ function light(ends) {
   else markPath();
 }
 
-/** Opens the heaviest splits first, until about `most` ends show. */
-function unfoldAbout(most) {
-  for (const node of nodes) node.open = false;
-  let ends = 1;
-  for (const node of nodes.filter((one) => one.split).sort((a, b) => b.weight - a.weight)) {
-    if (node !== root && (!node.parent.open || ends + node.children.length - 1 > most)) continue;
-    node.open = true;
-    ends += node.children.length - 1;
-  }
+function foldAll(folded) {
+  for (const node of nodes) node.open = Boolean(node.split) && (node === root || !folded);
   redraw();
-  choose(pathTo(view.chosen).find((node) => !node.open) ?? view.chosen);
+  choose(pathTo(view.chosen).find((node) => !node.open));
 }
 
 function zoomTo(zoom) {
@@ -170,7 +169,8 @@ function startTree() {
   });
   pane.addEventListener("pointermove", (event) => {
     const dragging = event.pointerType === "mouse" && event.buttons === 1;
-    if (dragging && drawing.contains(event.target)) pane.scrollBy(-event.movementX, -event.movementY);
+    if (dragging && drawing.contains(event.target))
+      pane.scrollBy(-event.movementX, -event.movementY);
   });
   pane.addEventListener("wheel", (event) => {
     if (!event.ctrlKey) return;
@@ -181,9 +181,26 @@ function startTree() {
   byId("zoom-in").onclick = () => zoomBy(1.25);
   byId("zoom-out").onclick = () => zoomBy(0.8);
   byId("zoom-fit").onclick = () => zoomTo(fittingZoom());
-  byId("unfold-all").onclick = () => unfoldAbout(Infinity);
-  byId("fold-all").onclick = () => unfoldAbout(0);
-  unfoldAbout((root.split?.leaves ?? 1) <= 40 ? Infinity : 16);
+  byId("unfold-all").onclick = () => foldAll(false);
+  byId("fold-all").onclick = () => foldAll(true);
+  openingView();
+}
+
+/** A small tree opens whole. A larger one opens its heaviest splits, while they fit the width. */
+function openingView() {
+  const isSmall = (root.split?.leaves ?? 1) <= 16;
+  const room = Math.max(pane.clientWidth, 900) / READABLE_ZOOM;
+  const heaviest = nodes.filter((node) => node.split).sort((a, b) => b.weight - a.weight);
+  for (const node of heaviest.slice(0, 100)) {
+    if (node !== root && !node.parent.open) continue;
+    node.open = true;
+    if (isSmall || node === root) continue;
+    const order = visibleNodes();
+    node.open = order.length < 70 && layOut(order, visibleChildren)[0] <= room;
+  }
+  redraw();
+  choose(root);
   zoomTo(Math.max(READABLE_ZOOM, fittingZoom()));
-  bringIntoView(root);
+  const [x, y] = point(root.centre, 0).map((at) => at * view.zoom);
+  pane.scrollTo(x - pane.clientWidth / 2, y - pane.clientHeight / 2);
 }
