@@ -7,6 +7,7 @@ from typing import Any
 
 import numba
 from numba.core.caching import FunctionCache
+from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
 # No fastmath, which breaks isnan; no parallel, which aborts under threads or after a fork.
@@ -28,7 +29,12 @@ class _SourcesCache(FunctionCache):
         self._listeners = listeners
 
     def load_overload(self, sig: Any, target_context: Any) -> Any:
-        compiled = super().load_overload(sig, target_context)
+        # Numba would first import all that it needs to compile, SciPy's linear algebra included,
+        # which is a quarter of a short run. Loading needs only the runtime.
+        rtsys.initialize(target_context)
+        compiled = None
+        with self._guard_against_spurious_io_errors():
+            compiled = self._load_overload(sig, target_context)
         if compiled is None:
             for listener in self._listeners:
                 listener()
