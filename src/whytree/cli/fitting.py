@@ -1,5 +1,6 @@
 """Fit and score a problem, then write and print the result."""
 
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -22,7 +23,9 @@ def announce(problem: Problem, as_json: bool) -> None:
     if as_json:
         note(*heading)
     else:
-        say("\n".join(heading))
+        # A reader that has gone, as `head` does, must not cost the user the saved model.
+        with suppress(BrokenPipeError):
+            say("\n".join(heading))
     note(*problem.rows.notes)
 
 
@@ -39,7 +42,8 @@ class Result:
             from whytree.report.page import export_html
 
             rows = self.problem.rows
-            emit(export_html(self.model, rows.X, rows.y), report_path)
+            page = export_html(self.model, rows.X, rows.y, rows.weights, scores=self.scores)
+            emit(page, report_path)
 
     def print_screen(self, data: str, saved: str | None, report: str | None, whole: bool) -> None:
         model = self.model

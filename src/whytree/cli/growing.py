@@ -26,6 +26,8 @@ def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> 
         options["prune"] = False
     if not 0 <= options.get("random_state", 0) < 2**32:
         raise WhytreeError("--seed must be a whole number from 0 to 4294967295.")
+    if growing.n_jobs == 0:
+        raise WhytreeError("--jobs must be 1 or more; or -1 for all cores, -2 for all but one.")
     if schema is not None and growing.criterion is not None:
         criterion_code(growing.criterion, classify=schema.classes is not None)
     costs = [_split_cost(argument) for argument in options.pop("costs", ())]

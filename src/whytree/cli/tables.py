@@ -58,22 +58,25 @@ class Rows:
     y: pl.Series | None
     weights: pl.Series | None
     notes: list[str]
+    positions: pl.Series | None = None
+    """If rows were dropped, where each of the rest stood, counted from 1."""
 
 
 def with_roles(
     table: Table, features: Sequence[str], target: str | None, weight: str | None
 ) -> Rows:
-    frame, numbers, notes = table.frame, table.rows, []
+    frame, numbers, notes, positions = table.frame, table.rows, [], None
     if target is not None and (gaps := frame[target].null_count()):
         if gaps == len(frame):
             raise WhytreeError(f"The target {quoted(target)} has no values. Name it with --target.")
         known = frame[target].is_not_null()
         frame, numbers = frame.filter(known), numbers.filter(known)
+        positions = known.arg_true() + 1
         notes.append(f"Dropped {counted(gaps, 'row')} where {quoted(target)} is missing.")
     weights = None if weight is None else _checked_weights(frame[weight], numbers)
     # A tree of one leaf reads no column, yet its rows have to be counted.
     X = frame[list(features)] if features else numbers.to_frame()
-    return Rows(X, None if target is None else frame[target], weights, notes)
+    return Rows(X, None if target is None else frame[target], weights, notes, positions)
 
 
 def _checked_weights(weights: pl.Series, numbers: pl.Series) -> pl.Series:

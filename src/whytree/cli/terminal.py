@@ -9,6 +9,7 @@ from typing import Any
 
 _IN_ASCII = {"≤": "<=", "≥": ">=", "≠": "!=", "±": "+/-", "…": "...", "·": "-", "→": ">", "×": "x"}
 _IN_ASCII |= {"├": "|", "└": "`", "│": "|", "─": "-", "χ": "chi", "²": "2", "−": "-"}
+_IN_ASCII |= {"━": "=", "═": "=", "Σ": "sum", "α": "alpha", "₂": "2", "⋯": "...", "⁄": "/"}
 
 
 def _spell_in_ascii(error: UnicodeError) -> tuple[str, int]:

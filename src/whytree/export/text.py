@@ -9,7 +9,7 @@ import numpy as np
 from whytree.errors import WhytreeError
 from whytree.tree import SPREAD, STOP, Array, Model, Tree, as_model, branch_condition
 from whytree.tree.aligning import aligned
-from whytree.tree.figures import Figures, is_weighted
+from whytree.tree.figures import Figures
 from whytree.tree.naming import renamed
 from whytree.tree.rules import EVERY_ROW
 from whytree.tree.wording import count_text, counted, printable, rounded_text
@@ -78,7 +78,7 @@ class _Table:
 
     def __init__(self, figures: Figures, show_weights: bool) -> None:
         self.figures, self.model = figures, figures.model
-        self.weighted = is_weighted(self.model)
+        self.weighted = figures.weighted
         self.class_weights = show_weights and self.model.is_classifier
         self.two_classes = len(figures.names) == 2
 

@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from whytree.tree.model import Model
 from whytree.tree.naming import class_texts
 from whytree.tree.wording import count_text, percent_text, printable, rounded_text
@@ -12,7 +14,9 @@ from whytree.tree.wording import count_text, percent_text, printable, rounded_te
 
 def is_weighted(model: Model) -> bool:
     """Whether weight is something other than a count of rows, whole or fractional."""
-    return not math.isclose(model.tree.weight[0], model.tree.n_rows[0])
+    # Below a split that spreads, rows count in part even without weights.
+    nodes = slice(1 if model.tree.spreads else None)
+    return not np.allclose(model.tree.weight[nodes], model.tree.n_rows[nodes], rtol=1e-9, atol=0)
 
 
 @dataclass(frozen=True)
@@ -27,6 +31,10 @@ class Figures:
         return [printable(text) for text in class_texts(self.model, self.class_names)]
 
     @cached_property
+    def weighted(self) -> bool:
+        return is_weighted(self.model)
+
+    @cached_property
     def target(self) -> str:
         return printable(self.model.schema.target.name)
 
@@ -38,9 +46,7 @@ class Figures:
 
     def rows(self, node: int) -> str:
         tree = self.model.tree
-        return count_text(
-            float(tree.n_rows[node] if is_weighted(self.model) else tree.weight[node])
-        )
+        return count_text(float(tree.n_rows[node] if self.weighted else tree.weight[node]))
 
     def share(self, node: int) -> str:
         return percent_text(float(self.model.tree.weight[node] / self.model.tree.weight[0]))

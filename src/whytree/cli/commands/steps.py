@@ -14,10 +14,19 @@ def steps(
     columns: Columns,
     growing: Growing,
     reading: Reading,
-    node: Annotated[int | None, typer.Option(metavar="N", help="Work just this node.")] = None,
+    node: Annotated[
+        list[int] | None, typer.Option(metavar="N", help="Work just this node. Repeatable.")
+    ] = None,
+    max_nodes: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Work this many from the top.")
+    ] = None,
+    max_candidates: Annotated[
+        int | None, typer.Option(metavar="N", min=1, help="Columns worked in full at a node.")
+    ] = None,
+    decimals: Annotated[int, typer.Option(metavar="N", min=1, help="Of the figures shown.")] = 4,
     form: Annotated[
-        Literal["text", "markdown", "latex", "json"],
-        typer.Option("--format", help="How to write it."),
+        Literal["text", "markdown", "latex", "html", "json"],
+        typer.Option("--format", metavar="NAME", help="text, markdown, latex, html or json."),
     ] = "text",
     output: Output = None,
 ) -> None:
@@ -40,8 +49,19 @@ def steps(
     note(*heading(problem), *rows.notes)
     with Working() as working:
         model = algorithm.fit(training, working.advance)
-        worked = worked_steps(model, rows.X, rows.y, rows.weights, node=node)
+        worked = worked_steps(
+            model,
+            rows.X,
+            rows.y,
+            rows.weights,
+            node=node or None,
+            max_nodes=max_nodes,
+            max_candidates=max_candidates,
+            decimals=decimals,
+            row_numbers=rows.positions,
+        )
+    solution = worked.render(form, node_option="--node N")
     if form == "text" and output is None:
-        say(worked)
+        say(solution)
     else:
-        emit(getattr(worked, f"to_{form}")(), output)
+        emit(solution, output)

@@ -1,0 +1,84 @@
+"""The whole `whytree` process against a pandas and scikit-learn script that does the same work."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import polars as pl
+from generated import numeric_table
+from timing import (
+    best_time,
+    duration,
+    print_header,
+    print_race,
+    print_race_header,
+    print_row,
+    warm_time,
+)
+
+ROOT = Path(__file__).resolve().parents[1]
+TITANIC = ROOT.parent / "shared" / "data" / "examples" / "titanic.csv"
+WHYTREE = [sys.executable, "-m", "whytree"]
+
+# Read, fit, print the tree and, unless told not to, score as the command does.
+SCRIPT = """
+import sys
+import pandas as pd
+from sklearn.model_selection import cross_val_score, train_test_split
+from sklearn.tree import DecisionTreeClassifier, export_text
+
+path, target, scored = sys.argv[1:]
+table = pd.read_csv(path).drop(columns=["PassengerId", "Name"], errors="ignore")
+y = table.pop(target)
+X = pd.get_dummies(table)
+tree = DecisionTreeClassifier(max_depth=10, random_state=0).fit(X, y)
+print(export_text(tree, feature_names=list(X), max_depth=4), tree.score(X, y))
+if scored == "yes" and len(X) > 100_000:
+    X, X_test, y, y_test = train_test_split(X, y, test_size=0.2, stratify=y, random_state=0)
+    print(tree.fit(X, y).score(X_test, y_test))
+elif scored == "yes":
+    print(cross_val_score(tree, X, y).mean())
+"""
+
+
+def process(*arguments):
+    return lambda: subprocess.run(list(map(str, arguments)), check=True, capture_output=True)
+
+
+def race_fit(job, path, target, goal, scored=True):
+    options = ["--target", target, "--algorithm", "cart", "--max-depth", 10]
+    ours = warm_time(process(*WHYTREE, "fit", path, *options, *["--no-scores"] * (not scored)), 8)
+    script = process(sys.executable, "-c", SCRIPT, path, target, "yes" if scored else "no")
+    print_race(job, ours, "pandas + scikit-learn", best_time(script, 8), goal)
+
+
+def time_reasons(path, folder):
+    model, output = folder / "model.json", folder / "predictions.csv"
+    process(
+        *WHYTREE, "fit", path, "-a", "cart", "--max-depth", 10, "--no-scores", "--save", model
+    )()
+    predict = [*WHYTREE, "predict", model, path, "-o", output]
+    plain, reasoned = (warm_time(process(*predict, *more), 8) for more in ([], ["--reason"]))
+    print_row("predict, 1,000,000 × 20", duration(plain), "")
+    print_row("The same with --reason", f"{reasoned / plain:.2f}× as long", "2× at most")
+
+
+def main():
+    with tempfile.TemporaryDirectory() as name:
+        large = Path(name) / "large.csv"
+        X, y = numeric_table(1_000_000, 20)
+        pl.DataFrame(X).with_columns(y=y).write_csv(large, float_precision=6)
+        print_race_header()
+        if TITANIC.exists():
+            race_fit("fit, Titanic", TITANIC, "Survived", "0.67×")
+        race_fit("fit, penguins", ROOT / "examples" / "penguins.csv", "species", "")
+        race_fit("fit, 1,000,000 × 20", large, "y", "8×")
+        race_fit("The same with --no-scores", large, "y", "8×", scored=False)
+        print_header("Job", "whytree", "Target")
+        print_row("--help", duration(warm_time(process(*WHYTREE, "--help"))), "0.3 s")
+        time_reasons(large, Path(name))
+
+
+if __name__ == "__main__":
+    main()

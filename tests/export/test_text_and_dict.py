@@ -1,0 +1,109 @@
+import math
+from dataclasses import replace
+
+import numpy as np
+import polars as pl
+import pytest
+from random_trees import STYLES, random_model
+from rich.cells import cell_len
+from tables import EXAMPLES
+
+from whytree import WhytreeError, export_dict, export_text, read_table
+from whytree.algorithms import fit
+from whytree.data.training import training_set
+
+
+def fitted(X, y, algorithm="cart", classify=True, weights=None, **options):
+    return fit(algorithm, training_set(X, y, weights, classify=classify), **options)
+
+
+@pytest.fixture(scope="module")
+def small():
+    X = {"age": [1, 2, 3, 3, 3, 3], "kind": list("abaabb")}
+    return fitted(X, pl.Series("lived", [1, 1, 0, 0, 0, 1]))
+
+
+def test_the_text_of_a_small_tree(small):
+    assert export_text(small).splitlines() == [
+        "3 leaves        rows  share  lived=1  decision",
+        "├─ age ≤ 2.5       2    33%     100%  1",
+        "└─ age > 2.5",
+        "   ├─ kind = a     2    33%       0%  0",
+        "   └─ kind = b     2    33%      50%  0",
+        "A missing value, or an unseen category, takes the larger branch.",
+    ]
+
+
+def test_scikit_learns_arguments(small):
+    text = export_text(
+        small, feature_names=["A", "K"], class_names=["Died", "Lived"], max_depth=1, spacing=4,
+        decimals=1, show_weights=True,
+    )  # fmt: skip
+    assert [line.split() for line in text.splitlines()[1:4]] == [
+        ["all", "rows", "6", "100%", "3", "3", "50.0%"],
+        ["├──", "A", "≤", "2.5", "2", "33%", "0", "2", "100.0%", "Lived"],
+        ["└──", "A", ">", "2.5", "4", "67%", "3", "1", "25.0%", "…", "2", "leaves"],
+    ]
+    for wrong in ({"feature_names": ["A"]}, {"class_names": ["x"]}, {"max_depth": -1}):
+        with pytest.raises(WhytreeError):
+            export_text(small, **wrong)
+
+
+@pytest.mark.parametrize("style", STYLES)
+def test_awkward_text_is_inert_and_stays_in_line(style):
+    model = random_model(1, style, n_classes=0, n_splits=25)
+    lines = export_text(model, show_nodes=True, max_categories=2).split("\n")
+    assert all(line.isprintable() for line in lines)
+    assert "年齢" in "".join(lines)
+    assert len({cell_len(line) for line in lines[: model.tree.node_count + 1]}) == 1
+
+
+@pytest.mark.parametrize(("style", "words"), [("id3", "stops at"), ("c45", "down every branch")])
+def test_a_footnote_says_where_gaps_go(style, words):
+    footnote = export_text(random_model(1, style)).partition("missing value")[2]
+    assert words in footnote.splitlines()[0]
+
+
+def test_a_test_shows_beside_its_split_however_small_its_p(small):
+    test = np.zeros((small.tree.node_count, 3))
+    test[0], test[2] = (87.564, 1, math.log(0.0012)), (9000, 2, math.log(2.5) - 900 * math.log(10))
+    text = export_text(replace(small, tree=replace(small.tree, test=test)))
+    assert "(age: χ² = 87.56, df = 1, adjusted p = 0.0012)" in text.splitlines()[1]
+    assert "(kind: χ² = 9,000, df = 2, adjusted p = 2.5e-900)" in text
+
+
+def test_weights_have_their_own_column_and_close_means_stay_apart():
+    model = fitted({"x": [1, 2]}, [1e9, 1e9 + 0.5], classify=False, weights=[0.5, 1.5])
+    assert [line.split()[-4:] for line in export_text(model).splitlines()[1:3]] == [
+        ["1", "0.5", "25%", "1,000,000,000"],
+        ["1", "1.5", "75%", "1,000,000,000.5"],
+    ]
+
+
+def test_a_very_deep_tree_gives_text_of_linear_size():
+    model = fitted(np.arange(6000.0)[:, None], np.arange(6000) % 2)
+    assert model.tree.max_depth == 5999
+    assert len(export_text(model)) < 150 * model.tree.node_count
+    subtree, depth = export_dict(model), 0
+    while isinstance(subtree, dict):
+        subtree, depth = max(subtree["x0"].values(), key=lambda v: isinstance(v, dict)), depth + 1
+    assert depth == 5999
+
+
+def test_the_dictionary_of_the_malware_table():
+    table = read_table(EXAMPLES / "malware.csv")
+    answers = {"DDoS": "No", "Intrusion": "No", "Malware": "Yes", "Phishing": "No"}
+    expected = {"Attack Type": answers | {"Ransomware": "No"}}
+    assert export_dict(fitted(table[:, :-1], table[:, -1], "id3")) == expected
+
+
+def test_dictionary_keys(small):
+    assert export_dict(small) == {"age": {"≤ 2.5": 1, "> 2.5": {"kind": {"a": 0, "b": 0}}}}
+    model = fitted({"x": ["missing", None, "a"]}, ["p", "q", "r"], "id3")
+    assert export_dict(model) == {"x": {"a": "r", "missing": "p", "(missing)": "q"}}
+
+
+def test_one_leaf():
+    model = fitted({"x": [1, 2]}, ["a", "a"])
+    assert export_dict(model) == "a"
+    assert export_text(model).splitlines()[1].split() == ["all", "rows", "2", "100%", "100%", "a"]

@@ -1,0 +1,88 @@
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pytest
+from random_trees import random_model
+from sklearn.metrics import r2_score
+from sklearn.model_selection import cross_val_predict
+
+from whytree import DecisionTreeClassifier, DecisionTreeRegressor, WhytreeError
+from whytree.algorithms import fit
+from whytree.data.training import training_set
+from whytree.scoring.costs import cost_sentence
+from whytree.scoring.honest import held_out_rows, honest_scores
+
+
+def scored(training, test_size=None, **options):
+    refit = partial(fit, "cart", **options)
+    return honest_scores(refit(training), training, refit, held_out_rows(training, test_size))
+
+
+def classes(*sizes):
+    y = np.repeat(np.arange(len(sizes)), sizes)
+    return training_set(np.random.default_rng(0).random((len(y), 2)), y, classify=True)
+
+
+def test_folds_hold_each_row_once_and_each_class_evenly():
+    training = classes(50, 10, 5)
+    folds = held_out_rows(training)
+    assert np.sum(folds, axis=0).tolist() == [1] * 65
+    assert all(np.bincount(training.target[f].astype(int)).tolist() == [10, 2, 1] for f in folds)
+    assert np.array_equal(folds, held_out_rows(training))
+    assert not np.array_equal(folds, held_out_rows(training, seed=1))
+
+
+def test_a_hold_out_has_the_size_asked_for_and_large_tables_get_one():
+    training = classes(80, 20)
+    [tested] = held_out_rows(training, 0.25)
+    assert np.bincount(training.target[tested].astype(int)).tolist() == [20, 5]
+    assert [mask.sum() for mask in held_out_rows(classes(100_000, 5))] == [20_001]
+    for size in (0, 1, 25, 0.001, float("nan")):
+        with pytest.raises(WhytreeError, match="between 0 and 1"):
+            held_out_rows(training, size)
+
+
+@pytest.mark.parametrize("classify", [True, False])
+def test_scores_match_scikit_learns_cross_validation(classify):
+    rng = np.random.default_rng(0)
+    X = rng.random((200, 3))
+    y = X[:, 0] + rng.normal(0, 0.2, 200)
+    y = y > 0.5 if classify else y
+    training = training_set(X, y, classify=classify)
+    folds = [(np.flatnonzero(~mask), np.flatnonzero(mask)) for mask in held_out_rows(training)]
+    tree = (DecisionTreeClassifier if classify else DecisionTreeRegressor)(max_depth=3)
+    answers, unseen = cross_val_predict(tree, X, y, cv=folds), scored(training, max_depth=3).unseen
+    if classify:
+        assert unseen.accuracy == pytest.approx(np.mean(answers == y))
+    else:
+        assert unseen.r2 == pytest.approx(r2_score(y, answers))
+
+
+def test_memorised_noise_scores_as_chance():
+    scores = scored(classes(300, 300))
+    assert scores.training.accuracy == 1
+    assert abs(scores.unseen.accuracy - 0.5) < 3 * scores.unseen.accuracy_error
+
+
+def test_tiny_tables_and_classes_of_one_row_get_a_remark():
+    assert scored(classes(1)).unseen is None
+    assert "too few" in str(scored(classes(1)))
+    scores = scored(classes(2, 1))
+    assert (scores.folds, scores.unseen.recall[1]) == (3, 0)
+    assert "A class of one row (1)" in str(scores)
+
+
+@pytest.mark.parametrize(
+    ("costs", "words"),
+    [
+        ([[0, 5], [1, 0]], "Missing class 0 costs 5, so groups over 16.7% class 0 are flagged"),
+        ([[0, 1], [4, 1]], "Calling class 1 class 0 costs 4, calling class 1 class 1 costs 1, so "
+         "groups over 25% class 1 are flagged"),
+        ([[0, 1, 3], [1, 0, 1], [1, 1, 0]], "Calling class 0 class 2 costs 3, so each leaf takes "
+         "its cheapest answer"),
+    ],
+)  # fmt: skip
+def test_costs_in_words(costs, words):
+    model = replace(random_model(0, n_classes=len(costs)), costs=np.array(costs, float))
+    assert cost_sentence(model) == words
