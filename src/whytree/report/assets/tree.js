@@ -122,7 +122,7 @@ function light(ends) {
 function foldAll(folded) {
   for (const node of nodes) node.open = Boolean(node.split) && (node === root || !folded);
   redraw();
-  choose(pathTo(view.chosen).find((node) => !node.open));
+  choose(pathTo(view.chosen).find((node) => !node.open) ?? view.chosen);
 }
 
 function zoomTo(zoom) {
