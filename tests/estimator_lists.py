@@ -5,6 +5,7 @@ import whytree
 CLASSIFIERS = [
     whytree.DecisionTreeClassifier,
     whytree.ID3Classifier,
+    whytree.C45Classifier,
     whytree.CHAIDClassifier,
 ]
 REGRESSORS = [
