@@ -13,6 +13,7 @@ from whytree.grow.assembling import grow_tree
 from whytree.grow.recipe import Progress, Recipe
 from whytree.grow.source import Source, root_rows
 from whytree.kernels.compiling import job_of
+from whytree.kernels.merging import Merging
 from whytree.kernels.threads import Threads
 from whytree.tree import Array, Model, Schema, Tree
 
@@ -66,8 +67,16 @@ class Algorithm(ABC):
         """The rows as growth weighs them."""
         return training
 
+    def prepared(self, training: Source) -> tuple[Source, Recipe]:
+        """The table that the engine scans, and the recipe for it."""
+        return training, self.recipe(training)
+
+    def merging(self, schema: Schema) -> Merging | None:
+        """For `steps`: how categories are merged, where a significance test decides it."""
+        return None
+
     def grow(self, training: Source, run: Run) -> Tree:
-        recipe = self.recipe(training)
+        training, recipe = self.prepared(training)
         criterion = recipe.scan.rules.criterion
         return grow_tree(
             root_rows(training, criterion, run.threads),
@@ -98,7 +107,7 @@ class Algorithm(ABC):
 
     def why_not_greedy(self) -> str:
         """For `steps`: why a node's split is not the one that the recipe chooses for its rows."""
-        return "it was chosen before the tree took its final shape"
+        return "the fit chose it, having seen other values in these columns or only their bins"
 
 
 def columns_of_kind(schema: Schema, *kinds: str) -> Array:

@@ -7,13 +7,12 @@ from numbers import Real
 
 import numpy as np
 
-from whytree.algorithms.base import Algorithm, Run, columns_of_kind
+from whytree.algorithms.base import Algorithm, columns_of_kind
 from whytree.algorithms.options import CHECKS, FLAG, Check, row_count, whole
-from whytree.grow.assembling import grow_tree
 from whytree.grow.binning import cuts_between_bins
 from whytree.grow.merging import by_significance, merged_groups, split_tests
 from whytree.grow.recipe import Limits, Recipe, Scan
-from whytree.grow.source import Source, in_bins, root_rows
+from whytree.grow.source import Source, in_bins
 from whytree.kernels.merging import Merging
 from whytree.kernels.records import GINI, SQUARED_ERROR, Rules
 from whytree.tree import TIE, Schema, Tree
@@ -72,11 +71,9 @@ class Chaid(Algorithm):
             tests=partial(split_tests, merging),
         )
 
-    def grow(self, training: Source, run: Run) -> Tree:
+    def prepared(self, training: Source) -> tuple[Source, Recipe]:
         binned, bins = in_bins(training, self.max_bins)
-        recipe = replace(self.recipe(training), place_cuts=partial(cuts_between_bins, bins))
-        rows = root_rows(binned, recipe.scan.rules.criterion, run.threads)
-        return grow_tree(rows, training.schema, recipe, progress=run.progress)
+        return binned, replace(self.recipe(training), place_cuts=partial(cuts_between_bins, bins))
 
     def why_one_leaf(self, tree: Tree) -> str:
         weight = float(tree.weight[0])

@@ -1,6 +1,5 @@
 """The tree as indented text: conditions in words, with rows and rates in aligned columns."""
 
-import math
 from collections.abc import Iterator
 from typing import Any
 
@@ -12,7 +11,7 @@ from whytree.tree.aligning import aligned
 from whytree.tree.figures import Figures
 from whytree.tree.naming import renamed
 from whytree.tree.rules import EVERY_ROW
-from whytree.tree.wording import count_text, counted, printable, rounded_text
+from whytree.tree.wording import count_text, counted, p_value_text, printable, rounded_text
 
 MOST_INDENTS = 24
 """Deeper lines give their depth as a number, so that the text grows linearly with the tree."""
@@ -112,15 +111,7 @@ class _Table:
         statistic, freedom, log_p = tree.test[node].tolist()
         name = printable(model.schema.columns[tree.feature[node]].name)
         test = f"{'χ²' if model.is_classifier else 'F'} = {rounded_text(statistic)}"
-        return f"({name}: {test}, df = {count_text(freedom)}, adjusted p = {_p_text(log_p)})"
-
-
-def _p_text(log_p: float) -> str:
-    """A p-value from its logarithm, which can be far below the smallest float."""
-    if log_p > -700 or not math.isfinite(log_p):
-        return f"{math.exp(log_p):.2g}"
-    exponent, fraction = divmod(log_p / math.log(10), 1)
-    return f"{min(9.9, 10**fraction):.1f}e{exponent:.0f}"
+        return f"({name}: {test}, df = {count_text(freedom)}, adjusted p = {p_value_text(log_p)})"
 
 
 def _indented(tree: Tree, max_depth: int | None, spacing: int) -> Iterator[tuple[int, str]]:

@@ -31,6 +31,14 @@ def percent_text(share: float) -> str:
     return f"{share:.0%}"
 
 
+def p_value_text(log_p: float, digits: int = 2) -> str:
+    """A p-value from its logarithm, which can be far below the smallest float."""
+    if abs(log_p) < 700 or not math.isfinite(log_p):
+        return f"{math.exp(log_p):.{digits}g}"
+    exponent, fraction = divmod(log_p / math.log(10), 1)
+    return f"{min(10 - 10 ** (1 - digits), 10**fraction):.{digits - 1}f}e{exponent:+.0f}"
+
+
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     """`1 leaf`, `1,200 leaves`."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
