@@ -1,64 +1,55 @@
 """The figures of one candidate split."""
 
-import math
-
 import numpy as np
 
 from whytree.kernels.categories import EXHAUSTIVE_GROUPS, large_enough, node_basis
 from whytree.kernels.records import GAPS_JOIN, ROWS, SUMS, WEIGHT, Nodes
 from whytree.kernels.scoring import information, merit
+from whytree.reasoning.steps.groups import MOST_GROUPS, group_of
 from whytree.reasoning.steps.labels import Labels
-from whytree.reasoning.steps.records import Candidate, Group, Test, Trial
+from whytree.reasoning.steps.records import Candidate, Trial
 from whytree.reasoning.steps.scanning import Division, NodeScan
+from whytree.reasoning.steps.significance import add_grouping, chi_square
 from whytree.tree import Array, Condition, branch_condition
 from whytree.tree.wording import counted, printable
 
-MOST_GROUPS = 100
 MOST_TRIALS = 15
 
 
-def group_of(label: str, nodes: Nodes, at: int, classify: bool) -> Group:
-    stats = nodes.stats[at].tolist()
-    counts, mean = (stats[SUMS:], None) if classify else (None, float(nodes.mean[at]))
-    impurity = float(nodes.loss[at]) / stats[WEIGHT]
-    return Group(label, int(stats[ROWS]), stats[WEIGHT], impurity, counts, mean)
-
-
-def listed(scan: NodeScan, feature: int) -> Candidate:
-    """A candidate with its score alone."""
-    name, score = scan.table.schema.names[feature], float(scan.scores[feature])
-    return Candidate(column=printable(name), position=feature, score=scan.tidy(score))
-
-
 def worked(scan: NodeScan, division: Division, labels: Labels, *, best: bool = True) -> Candidate:
-    """A candidate with all its figures. The scan scored it only if it is its column's `best`."""
+    """A candidate with its figures. The scan scored it only if it is its column's `best`."""
     groups, tree, method = division.groups, division.model.tree, scan.replay.method
     feature, public = int(tree.feature[division.node]), division.model is scan.replay.model
-    children = tree.children(division.node)
-    conditions = [branch_condition(division.model, child) for child in children[:MOST_GROUPS]]
-    candidate = listed(scan, feature)
-    candidate.n_groups = len(children)
-    candidate.groups = [
-        group_of(labels.of(condition, public=public), groups, at, bool(method.classes))
-        for at, condition in enumerate(conditions)
-    ]
-    candidate.split = _split_text(candidate, conditions[0])
-    candidate.weighted_impurity = float(groups.loss.sum()) / scan.weight
     if best:
         score, bits = float(scan.found.score[feature, 0]), scan.found.information[feature, 0]
     else:
         score = _summed_merit(scan, groups.stats + _shift(scan, groups))
         bits = sum(information(part, scan.weight) for part in groups.stats[:, WEIGHT])
-    candidate.score = scan.tidy(score / scan.unit)
-    if method.score == "chi-square":
-        candidate.test = _chi_square(candidate.score, groups.stats)
+    children = tree.children(division.node)
+    conditions = [branch_condition(division.model, child) for child in children[:MOST_GROUPS]]
+    rows = None if labels.anonymous else division.layout
+    candidate = Candidate(
+        column=printable(scan.table.schema.names[feature]),
+        position=feature,
+        score=scan.tidy(score / scan.unit),
+        is_column_best=best,
+        n_groups=len(children),
+        groups=[
+            group_of(labels.of(one, public=public), groups, at, bool(method.classes), rows)
+            for at, one in enumerate(conditions)
+        ],
+        weighted_impurity=float(groups.loss.sum()) / scan.weight,
+    )
+    candidate.split = _split_text(candidate, conditions[0])
+    if method.score == "adjusted p":
+        add_grouping(scan, candidate, groups, labels)
+    elif method.score == "chi-square":
+        candidate.test = chi_square(candidate.score, groups.stats)
     else:
         candidate.gain = candidate.score
     if method.score == "gain ratio":
         candidate.split_information = float(bits)
         candidate.gain_ratio = candidate.score = candidate.score / (float(bits) or 1.0)
-    if best and not labels.anonymous:
-        _add_search(scan, feature, candidate)
     return candidate
 
 
@@ -84,44 +75,31 @@ def _summed_merit(scan: NodeScan, groups: Array) -> float:
     return float(sum(merit(basis, stats, scan.nodes.stats[0]) for stats in groups))
 
 
-def _chi_square(statistic: float, groups: Array) -> Test:
-    from scipy.special import chdtrc
-
-    by_class = groups[:, SUMS:].sum(axis=0)
-    expected = np.outer(groups[:MOST_GROUPS, WEIGHT], by_class) / by_class.sum()
-    df = (len(groups) - 1) * (int(np.count_nonzero(by_class)) - 1)
-    p = float(chdtrc(df, statistic))
-    return Test(statistic, df, math.log(max(p, 5e-324)), p, expected.tolist())
-
-
-def _add_search(scan: NodeScan, feature: int, candidate: Candidate) -> None:
+def add_search(scan: NodeScan, candidate: Candidate) -> None:
     """Say what else the column offered."""
+    feature = candidate.position
     counts = scan.counts(feature)
     stats, values = counts.stats[: counts.start[1]], scan.values(counts)
     if not scan.scan.tabled[feature]:
         if len(values) > 2:
-            candidate.search = counted(len(values) - 1, "threshold")
+            candidate.search = f"{len(values) - 1:,} thresholds between neighbouring values"
         if 2 < len(values) <= MOST_TRIALS + 1:
-            candidate.trials = _trials(scan, feature, stats, values.astype(float))
+            candidate.trials = _trials(scan, feature, stats, values)
     elif candidate.n_groups < len(stats):
         n_classes = np.count_nonzero(scan.nodes.stats[0, SUMS:]) if scan.table.n_classes else 0
         if n_classes > 2 and len(stats) <= EXHAUSTIVE_GROUPS:
             ways = f"{2 ** (len(stats) - 1) - 1} ways to divide its {len(stats)} values in two"
         else:
             order = "class shares" if n_classes else "mean"
-            ways = f"{len(stats) - 1:,} cuts of its {len(stats):,} values, put in order of {order}"
+            ways = f"{len(stats) - 1:,} ways to cut its {len(stats):,} values, sorted by {order}"
         candidate.search = ways
 
 
 def _trials(scan: NodeScan, feature: int, stats: Array, values: Array) -> list[Trial]:
     """Each threshold that the size limits allow, with the gaps wherever they do best."""
     columns, known, gaps = scan.table.schema.columns, stats[: len(values)], stats[len(values) :]
-    cuts = values[:-1]
-    if not columns[feature].is_categorical:
-        features = np.full(len(cuts), feature)
-        cuts = scan.replay.recipe.place_cuts(columns, features, cuts, values[1:])
     trials, low_rows = [], abs(scan.found.low_rows[feature, 0])
-    for cut, low in zip(cuts.tolist(), known.cumsum(axis=0), strict=False):
+    for cut, low in zip(scan.cuts(feature, values).tolist(), known.cumsum(axis=0), strict=False):
         high = known.sum(axis=0) - low
         ways = [[low, high, *gaps]]
         if len(gaps) and scan.rules.gaps == GAPS_JOIN:

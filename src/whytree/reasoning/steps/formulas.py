@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from whytree.kernels.scoring import information
 from whytree.reasoning.steps.document import Equation, fraction
 from whytree.reasoning.steps.method import Method
-from whytree.reasoning.steps.records import Candidate, Group, NodeSteps
-from whytree.tree.wording import rounded_text
+from whytree.reasoning.steps.records import Candidate, Group
+from whytree.tree.wording import p_value_text
 
 MOST_TERMS = 12
 
@@ -24,7 +24,7 @@ _DEFINITIONS = {
 def summed(terms: Sequence[str], sign: str = "+", *, more: bool = False) -> str:
     """Terms with a sign between them, and dots for any that are too many."""
     cut = more or len(terms) > MOST_TERMS
-    return f" {sign} ".join([*terms[:4], "⋯"] if cut else terms)
+    return f" {sign} ".join([*terms[:6], "⋯"] if cut else terms)
 
 
 def equation(name: str, *maths: str) -> Equation:
@@ -49,9 +49,8 @@ class Formulas:
         elif math.isclose(value, round(value), rel_tol=1e-14):
             text = f"{round(value):,}"
         else:
-            digits = math.floor(math.log10(size)) + 1
-            decimals = self.decimals - min(0, digits + 1) - max(0, digits - 3)
-            text = f"{value:,.{max(0, decimals)}f}"
+            extra = 2 - math.floor(math.log10(size)) - 4 if size < 1e-3 else -2 * (size >= 1000)
+            text = f"{value:,.{max(0, self.decimals + extra)}f}"
         return "−" + text[1:] if text.startswith("-") else text
 
     def count(self, weight: float) -> str:
@@ -59,22 +58,36 @@ class Formulas:
         text = self.number(weight)
         return text.rstrip("0").rstrip(".") if "." in text and "e" not in text else text
 
-    def p_value(self, log_p: float) -> str:
-        if log_p > -700:
-            p = math.exp(log_p)
-            return self.number(p) if p >= 1e-4 else rounded_text(p, 3)
-        exponent, rest = divmod(log_p / math.log(10), 1)
-        return f"{min(9.99, 10**rest):.2f}e{exponent:.0f}"
+    def from_log(self, log: float) -> str:
+        """A p-value or a multiplier, either of which can be beyond a float's range."""
+        if not -9 < log < 25:
+            return p_value_text(log, max(3, self.decimals - 1))
+        return self.number(float(f"{math.exp(log):.12g}"))
+
+    def score(self, candidate: Candidate) -> str:
+        if candidate.grouping is None:
+            return self.number(candidate.score)
+        return self.from_log(min(0.0, candidate.grouping.log_adjusted_p))
 
     def share(self, part: float, whole: float) -> str:
         return fraction(self.count(part), self.count(whole))
 
     def definitions(self) -> list[Equation]:
         name, score = self.method.impurity, self.method.score
-        if score == "chi-square":
+        adjusted = [equation("Adjusted p", "p × multiplier")] * (score == "adjusted p")
+        if self.method.tests and self.method.classes:
             return [
                 equation("Expected", fraction("group total × class total", "N")),
                 equation("χ²", "Σ " + fraction("(observed − expected)²", "expected")),
+                *adjusted,
+            ]
+        if self.method.tests:
+            return [
+                equation("Variance", _DEFINITIONS[name]),
+                equation("Between", "Σ n × (mean of the group − mean of the node)²"),
+                equation("Within", "Σ n × variance of the group"),
+                equation("F", fraction("between / (groups − 1)", "within / (N − groups)")),
+                *adjusted,
             ]
         lines = [
             equation(self.impurity_name, _DEFINITIONS[name]),
@@ -97,34 +110,31 @@ class Formulas:
     def impurity(self, name: str, group: Group) -> Equation:
         result = self.number(group.impurity)
         if group.counts is None:
-            return equation(name, self.share(group.impurity * group.weight, group.weight), result)
+            summed_up = self.share(group.impurity * group.weight, group.weight)
+            return equation(name, self._deviations(group), summed_up, result)
         if self.method.impurity == "entropy":
             return self.entropy(name, group.counts, group.weight, group.impurity)
         squares = [f"({self.share(count, group.weight)})²" for count in group.counts if count]
         return equation(name, "1 − " + summed(squares, "−"), result)
 
-    def spread(self, steps: NodeSteps) -> list[Equation]:
-        """A number target's mean and impurity, from the values themselves where they are few."""
-        total, values, mean = steps.total, steps.values or [], steps.total.mean or 0.0
-        centre, n = self.count(mean), self.count(total.weight)
-        factors = [f"{self.count(w)} × " for w in steps.row_weights or []] or [""] * len(values)
-        texts = [self.count(value) for value in values]
+    def _deviations(self, group: Group) -> str:
+        """A number target's impurity, value by value. Empty where the values are not given."""
+        mean, texts = self.count(group.mean or 0.0), list(map(self.count, group.values or []))
+        if not (texts and group.impurity):
+            return ""
         if self.method.impurity == "variance":
-            terms = [f"({y} − {_operand(centre)})²" for y in texts]
+            terms = [f"({y} − {_operand(mean)})²" for y in texts]
         else:
-            logs = [f"{y} ln {fraction(y, centre)} − {y} + " * (y != "0") for y in texts]
-            terms = [f"({log}{centre})" for log in logs]
-        added = summed([w + _operand(y) for w, y in zip(factors, texts, strict=True)])
-        squares = summed([w + term for w, term in zip(factors, terms, strict=True)])
-        mean_steps = (
-            f"({added}) / {n}" * bool(values),
-            self.share(mean * total.weight, total.weight),
+            logs = [f"{y} ln {fraction(y, mean)} − {y} + " * (y != "0") for y in texts]
+            terms = [f"({log}{mean})" for log in logs]
+        return f"[{summed(terms)}] / {group.rows}"
+
+    def mean(self, name: str, group: Group) -> Equation:
+        mean, texts = group.mean or 0.0, [_operand(self.count(y)) for y in group.values or []]
+        added = f"({summed(texts)}) / {group.rows}" * (len(texts) > 1)
+        return equation(
+            name, added, self.share(mean * group.weight, group.weight), self.count(mean)
         )
-        short = self.impurity(self.impurity_name, total)
-        return [
-            equation("Mean", *mean_steps, centre),
-            equation(short.name, f"[{squares}] / {n}" * bool(values), *short.maths),
-        ]
 
     def gain(self, total: Group, candidate: Candidate) -> list[Equation]:
         """From the groups' impurities to the candidate's score."""
@@ -134,12 +144,11 @@ class Formulas:
             f"{self.share(group.weight, total.weight)} × {self.number(group.impurity)}"
             for group in groups[: MOST_TERMS + 1]
         ]
-        fall = f"{self.number(total.impurity)} − {self.number(after)}"
+        parts = [self.number(one.weight / total.weight * one.impurity) for one in groups]
+        weighted = summed(terms, more=more), summed(parts, more=more), self.number(after)
         lines = [
-            equation(
-                f"Weighted {self.method.impurity}", summed(terms, more=more), self.number(after)
-            ),
-            equation("Gain", fall, gain),
+            equation(f"Weighted {self.method.impurity}", *weighted),
+            equation("Gain", f"{self.number(total.impurity)} − {self.number(after)}", gain),
         ]
         if (bits := candidate.split_information) is not None:
             weights = [group.weight for group in groups]
@@ -169,7 +178,45 @@ class Formulas:
             ),
             equation("χ²", summed(terms), summed(parts), statistic),
             equation("df", f"({candidate.n_groups:,} − 1) × ({len(present)} − 1)", f"{test.df:,}"),
-            equation("p", f"P(χ² ≥ {statistic})", self.p_value(test.log_p)),
+            equation("p", f"P(χ² ≥ {statistic})", self.from_log(test.log_p)),
+        ]
+
+    def f_test(self, total: Group, candidate: Candidate) -> list[Equation]:
+        test, groups, centre = candidate.test, candidate.groups, total.mean or 0.0
+        assert test is not None
+        mean, more = _operand(self.count(centre)), candidate.n_groups > len(groups)
+        apart = [f"{self.count(g.weight)} × ({self.count(g.mean or 0)} − {mean})²" for g in groups]
+        inside = [f"{self.count(g.weight)} × {self.number(g.impurity)}" for g in groups]
+        within = (candidate.weighted_impurity or 0.0) * total.weight
+        sums = self.number(total.impurity * total.weight - within), self.number(within)
+        df, statistic = (str(test.df), self.count(test.df_within or 0)), self.number(test.statistic)
+        return [
+            equation("Between", summed(apart, more=more), sums[0]),
+            equation("Within", summed(inside, more=more), sums[1]),
+            equation("F", fraction(f"{sums[0]} / {df[0]}", f"{sums[1]} / {df[1]}"), statistic),
+            equation("df", f"({df[0]}; {df[1]})"),
+            equation("p", f"P(F ≥ {statistic})", self.from_log(test.log_p)),
+        ]
+
+    def adjusted(self, candidate: Candidate) -> list[Equation]:
+        """Bonferroni's adjustment for the groupings that merging could have found."""
+        test, grouping = candidate.test, candidate.grouping
+        assert test is not None and grouping is not None
+        multiplier = self.from_log(grouping.log_multiplier)
+        product = f"{self.from_log(test.log_p)} × {multiplier}"
+        capped = f"min(1, {product})" if grouping.log_adjusted_p > 0 else product
+        c, r = grouping.n_categories, candidate.n_groups
+        ways = {
+            "nominal": f"S({c}, {r})",
+            "ordinal": f"C({c - 1}, {r - 1})",
+            "floating": f"C({c - 2}, {r - 2}) + {r} × C({c - 2}, {r - 1})",
+        }[grouping.kind]
+        if self.method.exhaustive and c > 2:
+            pairs = f"{c} × {c - 1}" + f" × {c + 1}" * (grouping.kind == "nominal")
+            ways = f"max({ways}, {fraction(pairs, '2')})"
+        return [
+            equation("Multiplier", ways, multiplier),
+            equation("Adjusted p", capped, self.score(candidate)),
         ]
 
 

@@ -90,7 +90,9 @@ def latex_maths(equation: Equation) -> str:
 
 
 def _words(found: re.Match[str]) -> str:
-    return {"log₂": r"\log_2", "ln": r"\ln"}.get(found[0], rf"\text{{{found[0]}}}")
+    return {"log₂": r"\log_2", "ln": r"\ln", "min": r"\min", "max": r"\max"}.get(
+        found[0], rf"\text{{{found[0]}}}"
+    )
 
 
 def _escaped(text: str) -> str:

@@ -1,15 +1,19 @@
 """What an algorithm's recipe measures, and what a textbook calls it."""
 
-from dataclasses import dataclass
+import math
+from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from whytree.algorithms.base import Algorithm
 from whytree.grow.choosing import by_gain_ratio
 from whytree.grow.recipe import Recipe
 from whytree.kernels.records import CHI_SQUARE, ENTROPY, POISSON, SQUARED_ERROR
+from whytree.tree import Model
+from whytree.tree.naming import class_texts
+from whytree.tree.wording import printable
 
 Impurity: TypeAlias = Literal["entropy", "Gini", "variance", "deviance"]
-Score: TypeAlias = Literal["gain", "gain ratio", "chi-square"]
+Score: TypeAlias = Literal["gain", "gain ratio", "chi-square", "adjusted p"]
 
 _IMPURITIES: dict[int, Impurity] = {
     ENTROPY: "entropy",
@@ -28,11 +32,31 @@ class Method:
     """Empty for a number target."""
     class_factors: list[float] | None = None
     """What class weights and costs multiply each class's rows by."""
+    alpha_merge: float | None = None
+    alpha_split: float | None = None
+    exhaustive: bool = False
+
+    @property
+    def tests(self) -> bool:
+        """Whether splits are judged by a test's statistic, and not by a fall in impurity."""
+        return self.score in ("chi-square", "adjusted p")
 
 
-def measures(algorithm: Algorithm, recipe: Recipe) -> tuple[Impurity, Score]:
+def method_of(algorithm: Algorithm, recipe: Recipe, model: Model) -> Method:
     criterion = recipe.scan.rules.criterion
-    impurity = _IMPURITIES.get(criterion, "Gini")
-    if criterion == CHI_SQUARE:
-        return impurity, "chi-square"
-    return impurity, "gain ratio" if recipe.choose is by_gain_ratio else "gain"
+    method = Method(
+        algorithm.title,
+        _IMPURITIES.get(criterion, "Gini"),
+        "chi-square" if criterion == CHI_SQUARE else "gain",
+        printable(model.schema.target.name),
+        [printable(text) for text in class_texts(model)],
+    )
+    if (merging := algorithm.merging(model.schema)) is not None:
+        return replace(
+            method,
+            score="adjusted p",
+            alpha_merge=float(f"{math.exp(merging.log_alpha_merge):.12g}"),
+            alpha_split=float(f"{math.exp(merging.log_alpha_split):.12g}"),
+            exhaustive=merging.exhaustive,
+        )
+    return replace(method, score="gain ratio") if recipe.choose is by_gain_ratio else method

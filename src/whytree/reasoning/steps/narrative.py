@@ -1,16 +1,19 @@
-"""The working as a textbook's solution: every sentence and table, in order."""
+"""The working as a textbook's solution: every sentence, in order."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 
-from whytree.reasoning.steps.document import Block, Equations, Heading, Paragraph, Table
+from whytree.reasoning.steps.document import Block, Equations, Heading, Paragraph
 from whytree.reasoning.steps.formulas import MOST_TERMS, Formulas, equation
-from whytree.reasoning.steps.method import Method
-from whytree.reasoning.steps.records import Candidate, Group, NodeSteps
+from whytree.reasoning.steps.records import Candidate, Group, Grouping, NodeSteps
+from whytree.reasoning.steps.tables import Tables, shown_classes
+from whytree.tree import TIE
 from whytree.tree.wording import counted
 
-MOST_LINES = 20
-MOST_CLASS_COLUMNS = 8
+_WHO_MERGES = {
+    "nominal": "Any two of its {} categories may merge.",
+    "ordinal": "Its {} categories have an order, so only neighbours may merge.",
+    "floating": "Of its {} categories, neighbours may merge, and the missing one may join any.",
+}
 
 
 def joined(names: Sequence[str], most: int = 8) -> str:
@@ -20,172 +23,168 @@ def joined(names: Sequence[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
-@dataclass(frozen=True)
 class Narrative:
-    method: Method
-    formulas: Formulas
+    def __init__(self, formulas: Formulas) -> None:
+        self.method, self.formulas, self.tables = formulas.method, formulas, Tables(formulas)
+        self.best = f"{'lowest' if self.method.alpha_split else 'highest'} {self.method.score}"
 
     def opening(self, n_rows: int, n_columns: int) -> Iterator[Block]:
         method = self.method
         yield Heading(1, f"{method.algorithm} for {method.target}, step by step")
-        symbol = "p is a class's share of the rows" if method.classes else "y is a row's value"
-        letters = f"{symbol}, N is the count in the node and n the count in one group"
-        if method.score == "chi-square":
-            letters = "N is the count in the node"
         yield Paragraph(
-            f"The table has {counted(n_rows, 'row')} and {counted(n_columns, 'column')} to predict "
-            f"{method.target} from. At each node, every column offers its best way to divide the "
-            f"rows into groups, and the highest {method.score} wins. Below, {letters}."
+            f"The table has {counted(n_rows, 'row')}, and {counted(n_columns, 'column')} to "
+            f"predict {method.target} from. At each node, every column offers its best way to "
+            f"divide the rows into groups, and the {self.best} wins."
         )
         yield Equations(self.formulas.definitions())
+        letters = ["N is the count of rows in the node"]
+        if not (method.tests and method.classes):
+            symbol = "p a class's share of the rows" if method.classes else "y a row's value"
+            letters += ["n the count in one group", symbol]
+        if method.impurity == "deviance":
+            letters.append("the deviance half of Poisson's")
+        yield Paragraph(f"Here {joined(letters)}. Figures are rounded only for display.")
+        if method.alpha_split is not None:
+            yield Paragraph(self._merging_rules())
         if method.class_factors is not None:
-            factors = [
-                f"{self.formulas.count(factor)} for {name}"
-                for name, factor in zip(method.classes, method.class_factors, strict=True)
-            ]
-            yield Paragraph(f"Class weights and costs make a row count as {joined(factors)}.")
+            factors = zip(method.classes, method.class_factors, strict=True)
+            said = [f"{self.formulas.count(factor)} for {name}" for name, factor in factors]
+            yield Paragraph(f"Class weights and costs make a row count as {joined(said)}.")
+
+    def _merging_rules(self) -> str:
+        until = f"while its p is above {self.method.alpha_merge:g}"
+        if self.method.exhaustive:
+            until = "until two groups are left, and the most significant stage is kept"
+        return (
+            "A column's groups start as its categories, or as ranges of a number, and the most "
+            f"alike pair is merged {until}. The multiplier counts the ways to make r groups of c "
+            "categories: Stirling's number S(c, r), or with an order the binomial C(c − 1, r − 1). "
+            f"A split needs an adjusted p of {self.method.alpha_split:g} or less."
+        )
 
     def node(self, steps: NodeSteps) -> Iterator[Block]:
         yield Heading(2, f"Node {steps.node}: {steps.rule}")
         yield from self._summary(steps)
         for candidate in sorted(steps.candidates, key=lambda candidate: candidate.position):
             if candidate.groups:
-                yield from self._candidate(steps, candidate)
+                yield from self._candidate(steps.total, candidate)
         if steps.candidates:
             yield Heading(3, "Decision")
             yield from self._ranking(steps)
         yield from self._split(steps) if steps.branches else self._leaf(steps)
 
-    def _summary(self, steps: NodeSteps) -> Iterator[Block]:
-        total, formulas = steps.total, self.formulas
+    def _rows(self, steps: NodeSteps) -> str:
+        total, count = steps.total, self.formulas.count
         said = counted(total.rows, "row")
-        if steps.row_numbers is not None and steps.node:
-            weights = [f" (× {formulas.count(w)})" * (w != 1) for w in steps.row_weights or []]
-            numbers = zip(steps.row_numbers, weights or [""] * total.rows, strict=True)
-            listed = joined([f"{number}{weight}" for number, weight in numbers], total.rows)
-            said = f"Rows {listed} ({said})" if total.rows > 1 else f"Row {listed}"
-        if formulas.count(total.weight) != f"{total.rows:,}":
-            said += f", with a weighted count of {formulas.count(total.weight)}"
+        if steps.row_numbers is not None and (steps.node or steps.row_weights):
+            weights = [f" × {count(w)}" * (w != 1) for w in steps.row_weights or [1] * total.rows]
+            rows = [f"#{row}{w}" for row, w in zip(steps.row_numbers, weights, strict=True)]
+            said += f" ({', '.join(rows)})"
+        if count(total.weight) != f"{total.rows:,}":
+            said += f", counting as {count(total.weight)}"
+        return said
+
+    def _summary(self, steps: NodeSteps) -> Iterator[Block]:
+        total, formulas, classes = steps.total, self.formulas, self.method.classes
+        impurity = formulas.impurity(formulas.impurity_name, total)
+        zero = "" if self.method.tests else f", so the {self.method.impurity} is 0"
         if total.counts is None:
-            yield Paragraph(f"{said}.")
-            if total.rows > 1:
-                yield Equations(formulas.spread(steps))
+            yield Paragraph(f"{self._rows(steps)}.")
+            if total.impurity:
+                yield Equations([formulas.mean("Mean", total), impurity])
             return
-        present = [(self.method.classes[at], total.counts[at]) for at in self._classes(total)]
-        tally = [f"{formulas.count(count)} {self._class_name(name)}" for name, count in present]
-        n_others = sum(map(bool, total.counts)) - len(present)
-        tally += [f"the rest in {counted(n_others, 'other class', 'other classes')}"] * bool(
-            n_others
-        )
-        yield Paragraph(f"{said}: {joined(tally, len(tally))}.")
+        present = [(classes[at], total.counts[at]) for at in shown_classes(total)]
+        if len(present) == 1:
+            yield Paragraph(f"{self._rows(steps)}: only {_class(present[0][0])}{zero}.")
+            return
+        tally = [f"{formulas.count(n)} {_class(name, 'of ')}" for name, n in present]
+        if n_others := sum(map(bool, total.counts)) - len(present):
+            tally.append(f"the rest in {counted(n_others, 'other class', 'other classes')}")
+        yield Paragraph(f"{self._rows(steps)}: {joined(tally, len(tally))}.")
+        whole = total.weight
         lines = [
-            equation(
-                f"P({name})", formulas.share(n, total.weight), formulas.number(n / total.weight)
-            )
+            equation(f"P({name})", formulas.share(n, whole), formulas.number(n / whole))
             for name, n in present
         ]
-        if self.method.score != "chi-square":
-            lines.append(formulas.impurity(formulas.impurity_name, total))
-        if total.impurity or not steps.node:
-            yield Equations(lines)
+        yield Equations(lines if self.method.tests else [*lines, impurity])
 
-    def _class_name(self, name: str) -> str:
-        """After a count, a bare `1` would read as another number."""
-        return name if name[:1].isalpha() else f"of class {name}"
-
-    def _classes(self, total: Group) -> list[int]:
-        """The classes that a node's tables show: those present, or the commonest of very many."""
-        counts = total.counts or []
-        present = [at for at, count in enumerate(counts) if count]
-        return sorted(sorted(present, key=lambda at: -counts[at])[:MOST_CLASS_COLUMNS])
-
-    def _candidate(self, steps: NodeSteps, candidate: Candidate) -> Iterator[Block]:
-        formulas, name = self.formulas, self.formulas.impurity_name
+    def _candidate(self, total: Group, candidate: Candidate) -> Iterator[Block]:
+        formulas, name, groups = self.formulas, self.formulas.impurity_name, candidate.groups
         yield Heading(3, f"Split on {candidate.column}?")
-        if candidate.trials:
-            yield from self._trials(candidate)
-        elif candidate.search:
-            yield Paragraph(f"This is the best of {candidate.search}.")
-        yield self._groups(steps.total, candidate)
+        yield from self._search(total, candidate)
+        yield self.tables.groups(
+            total, candidate.column, groups, candidate.n_groups, candidate.test
+        )
         if candidate.test is not None:
-            yield Equations(formulas.chi_square(steps.total, candidate))
+            test = formulas.chi_square if total.counts else formulas.f_test
+            adjusted = formulas.adjusted(candidate) if candidate.grouping else []
+            yield Equations([*test(total, candidate), *adjusted])
             return
-        groups = candidate.groups if candidate.n_groups <= MOST_TERMS else []
-        lines = [formulas.impurity(f"{name}({group.label})", group) for group in groups]
-        yield Equations([*lines, *formulas.gain(steps.total, candidate)])
+        shown = groups if candidate.n_groups <= MOST_TERMS else []
+        lines = [formulas.impurity(f"{name}({group.label})", group) for group in shown]
+        yield Equations([*lines, *formulas.gain(total, candidate)])
 
-    def _trials(self, candidate: Candidate) -> Iterator[Block]:
-        by = "χ²" if candidate.test else "Gain"
-        rows = [
-            [trial.split, self.formulas.number(trial.score), "best" * trial.best]
-            for trial in candidate.trials
-        ]
-        yield Paragraph("Try a threshold between each two neighbouring values, and keep the best:")
-        yield Table([["Threshold", by, ""], *rows], (0, 2))
+    def _search(self, total: Group, candidate: Candidate) -> Iterator[Block]:
+        """How the column came by the split that it offers."""
+        if candidate.grouping is not None:
+            yield from self._merges(total, candidate, candidate.grouping)
+        elif not candidate.is_column_best:
+            yield Paragraph("This is the tree's own split, though the column has a better one.")
+        elif candidate.trials:
+            yield Paragraph("Try a threshold between each two neighbouring values:")
+            yield self.tables.trials(candidate)
+        elif candidate.search:
+            yield Paragraph(f"Of the {candidate.search}, this is the best:")
 
-    def _groups(self, total: Group, candidate: Candidate) -> Table:
-        formulas, classes = self.formulas, self._classes(total)
-        expected = candidate.test and candidate.test.expected
-        head = [candidate.column, *(self.method.classes[at] for at in classes)]
-        if expected:
-            head[1:] = [f"{name} (expected)" for name in head[1:]]
-        head += ["Total"] if classes else ["Count", "Mean"]
-        rows = [head + [formulas.impurity_name] * (not expected)]
-        for place, group in enumerate(candidate.groups[:MOST_LINES]):
-            cells = [formulas.count((group.counts or [])[at]) for at in classes]
-            if expected:
-                pairs = zip(cells, classes, strict=True)
-                cells = [f"{cell} ({formulas.count(expected[place][at])})" for cell, at in pairs]
-            cells.append(formulas.count(group.weight))
-            if group.mean is not None:
-                cells.append(formulas.number(group.mean))
-            rows.append([group.label, *cells, *[formulas.number(group.impurity)] * (not expected)])
-        if (n_more := candidate.n_groups - MOST_LINES) > 0:
-            rows.append([f"and {n_more:,} more", *[""] * (len(rows[0]) - 1)])
-        return Table(rows)
+    def _merges(self, total: Group, candidate: Candidate, grouping: Grouping) -> Iterator[Block]:
+        n_categories = grouping.n_categories
+        if n_categories == 2:
+            return
+        yield Paragraph(_WHO_MERGES[grouping.kind].format(f"{n_categories:,}"))
+        if grouping.categories and candidate.n_groups < n_categories:
+            categories = grouping.categories
+            yield self.tables.groups(total, candidate.column, categories, n_categories, None)
+        if grouping.merges:
+            n_early = grouping.n_merges - len(grouping.merges)
+            after = ", after the earlier merges" * (n_early > 0)
+            yield Paragraph(f"Test the most alike pair at each stage{after}:")
+            yield self.tables.merges(grouping)
+        if candidate.n_groups == n_categories:
+            yield Paragraph("They all stay apart:")
+        else:
+            yield Paragraph(f"Merging leaves {candidate.n_groups} groups:")
 
     def _ranking(self, steps: NodeSteps) -> Iterator[Block]:
-        rows = [["Column", self.method.score.capitalize(), "Split", ""]]
-        for candidate in steps.candidates:
-            remark = "chosen" if candidate.chosen else "tie" * candidate.tied
-            score = self.formulas.number(candidate.score)
-            rows.append([candidate.column, score, candidate.split, remark])
-        if len(rows) > 2:
-            yield Table(rows, (0, 2, 3))
+        if len(steps.candidates) > 1:
+            yield self.tables.ranking(steps)
         asides = []
-        if (n_more := steps.n_candidates - len({one.column for one in steps.candidates})) > 0:
-            asides.append(f"Not listed: {counted(n_more, 'column')} that rank lower.")
+        if (n_more := steps.n_candidates - len({one.position for one in steps.candidates})) > 0:
+            asides.append(f"{counted(n_more, 'other column ranks', 'other columns rank')} lower.")
         if steps.constant:
-            asides.append(f"Only one value here, so no split: {joined(steps.constant)}.")
+            has = "has" if len(steps.constant) == 1 else "each have"
+            asides.append(f"No split on {joined(steps.constant)}, which {has} one value here.")
         if steps.barred:
-            asides.append(f"No split within the limits: {joined(steps.barred)}.")
+            asides.append(f"No split on {joined(steps.barred)} is within the limits.")
         if asides:
             yield Paragraph(" ".join(asides))
 
     def _split(self, steps: NodeSteps) -> Iterator[Block]:
         chosen = next(candidate for candidate in steps.candidates if candidate.chosen)
-        score, value = self.method.score, self.formulas.number(chosen.score)
+        score, value = self.method.score, self.formulas.score(chosen)
         tied = [candidate.column for candidate in steps.candidates if candidate.tied]
         if steps.reason:
-            why = f"its {score}, {value}, does not rank first, but {steps.reason}"
+            why = f"with its {score} of {value} it does not rank first, but {steps.reason}"
         elif tied:
-            why = (
-                f"it ties with {joined(tied)} at a {score} of {value}, and the earlier column wins"
-            )
-        elif len(steps.candidates) == 1:
-            why = "it is the only column that can divide these rows"
+            why = f"it ties with {joined(tied)} for the {self.best}, {value}, "
+            why += "and a tie goes to the earlier column"
+        elif steps.n_candidates == 1:
+            why = f"no other column has a split, and its {score} is {value}"
         else:
-            why = f"it has the highest {score}, {value}"
+            why = f"it has the {self.best}, {value}"
         yield Paragraph(f"Split on {chosen.column}: {why}.", strong=True)
-        if not chosen.score:
+        if chosen.gain == 0:
             yield Paragraph("This split gains nothing itself, but the splits below it may.")
-        rows = [
-            [branch.condition, f"{branch.rows:,}", f"→ node {branch.node}"]
-            for branch in steps.branches[:MOST_LINES]
-        ]
-        if (n_more := chosen.n_groups - MOST_LINES) > 0:
-            rows.append([f"and {n_more:,} more", "", ""])
-        yield Table([["Branch", "Rows", ""], *rows], (0, 2))
+        yield self.tables.branches(steps, chosen.n_groups)
 
     def _leaf(self, steps: NodeSteps) -> Iterator[Block]:
         answer, counts = steps.prediction, steps.total.counts or []
@@ -194,12 +193,15 @@ class Narrative:
         elif steps.expected_costs is not None:
             costs = zip(self.method.classes, steps.expected_costs, strict=True)
             said = [f"{self.formulas.number(cost)} for {name}" for name, cost in costs]
-            yield Paragraph(f"The expected cost per row of each prediction is {joined(said)}.")
+            yield Paragraph(f"Per row, the expected cost of each prediction is {joined(said)}.")
             answer += ", the cheapest"
-        elif sum(count >= max(counts) * (1 - 1e-10) for count in counts) > 1:
+        elif sum(count >= max(counts) - TIE * steps.total.weight for count in counts) > 1:
             answer += ", the first in sorted order of the classes that tie"
         elif steps.total.impurity:
             answer += ", the commonest class"
-        yield Paragraph(
-            f"This is a leaf, because {steps.reason}. It predicts {answer}.", strong=True
-        )
+        yield Paragraph(f"A leaf, because {steps.reason}. It predicts {answer}.", strong=True)
+
+
+def _class(name: str, preposition: str = "") -> str:
+    """After a count, a bare `1` would read as another number."""
+    return name if name[:1].isalpha() else f"{preposition}class {name}"

@@ -16,7 +16,7 @@ def why_closed(scan: NodeScan, depth: int) -> str:
     if n_rows == 1:
         return "it has only one row"
     if scan.nodes.loss[0] == 0:
-        return f"it is pure: every row has the same {'class' if scan.table.n_classes else 'value'}"
+        return f"its rows all have the same {'class' if scan.table.n_classes else 'value'}"
     if limits.max_depth is not None and depth >= limits.max_depth:
         return f"it is at the greatest depth allowed, {limits.max_depth}"
     if open_nodes(scan.nodes, recipe)[0]:

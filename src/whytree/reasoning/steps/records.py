@@ -14,6 +14,8 @@ class Group:
     counts: list[float] | None = None
     """The weight of each class."""
     mean: float | None = None
+    values: list[float] | None = None
+    """Of a number target, where the rows are few and each counts once."""
 
 
 @dataclass(frozen=True)
@@ -26,7 +28,9 @@ class Test:
     """The natural logarithm, since a p-value can be far below the smallest float."""
     p: float
     expected: list[list[float]] | None = None
-    """By group and class."""
+    """Chi-square: by group and class."""
+    df_within: float | None = None
+    """F: the second degrees of freedom."""
 
 
 @dataclass(frozen=True)
@@ -38,9 +42,36 @@ class Trial:
     best: bool
 
 
+@dataclass(frozen=True)
+class Merge:
+    """The most alike pair of groups at one stage, and what became of it."""
+
+    first: str
+    second: str
+    test: Test
+    outcome: str
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """How significance tests merged a column's categories, and the price of that search."""
+
+    kind: str
+    """`nominal`, `ordinal` or `floating`."""
+    n_categories: int
+    log_multiplier: float
+    log_adjusted_p: float
+    """Above 0 where the product passes 1."""
+    n_merges: int
+    categories: list[Group]
+    """Before merging, where they are few."""
+    merges: list[Merge]
+    """The last few, and then the pair that was kept apart."""
+
+
 @dataclass(kw_only=True)
 class Candidate:
-    """One column's best split at a node. Only the leading few are spelt out into groups."""
+    """One column's best split at a node. Only the leading few keep their groups."""
 
     column: str
     position: int
@@ -49,6 +80,8 @@ class Candidate:
     """What the columns are ranked by: see `Method.score`."""
     chosen: bool = False
     """The tree makes this split."""
+    is_column_best: bool = True
+    """False for a chosen split that its own column can better."""
     tied: bool = False
     """It ties with the first in the ranking."""
     split: str = ""
@@ -60,6 +93,7 @@ class Candidate:
     split_information: float | None = None
     gain_ratio: float | None = None
     test: Test | None = None
+    grouping: Grouping | None = None
     search: str = ""
     """What this split is the best of, such as `7 thresholds`."""
     trials: list[Trial] = field(default_factory=list)
@@ -83,9 +117,8 @@ class NodeSteps:
     expected_costs: list[float] | None = None
     """Of predicting each class, where mistakes have costs."""
     row_numbers: list[int] | None = None
-    """Given when few. So are `row_weights`, unless they are all 1, and `values` of a number."""
+    """Given when few. So are `row_weights`, unless they are all 1."""
     row_weights: list[float] | None = None
-    values: list[float] | None = None
     candidates: list[Candidate] = field(default_factory=list)
     """Best first."""
     n_candidates: int = 0

@@ -12,11 +12,10 @@ from whytree.data.series import Numbers, coded
 from whytree.data.training import Training
 from whytree.errors import WhytreeError
 from whytree.predict import Parts, route
-from whytree.reasoning.steps.method import Method, measures
+from whytree.reasoning.steps.method import method_of
 from whytree.scoring.truth import truth_of
 from whytree.tree import Array, Model, Schema, Tree
-from whytree.tree.naming import class_texts
-from whytree.tree.wording import count_text, counted, printable
+from whytree.tree.wording import count_text, counted
 
 
 class NotTrainingRows(WhytreeError):
@@ -50,13 +49,11 @@ class Replay:
         self._first, self._size = _reading_order(model.tree)
         order = np.argsort(self._first[parts.node], kind="stable")
         self._parts = Parts(parts.row[order], self._first[parts.node[order]], parts.share[order])
-        self.recipe = self.algorithm.recipe(self.training)
-        self.method = Method(
-            self.algorithm.title,
-            *measures(self.algorithm, self.recipe),
-            printable(model.schema.target.name),
-            [printable(text) for text in class_texts(model)],
-            None if factors is None else factors.tolist(),
+        prepared, self.recipe = self.algorithm.prepared(self.training)
+        self.training = cast(Training, prepared)
+        self.method = replace(
+            method_of(self.algorithm, self.recipe, model),
+            class_factors=None if factors is None else factors.tolist(),
         )
 
     def position(self, node: int) -> int:

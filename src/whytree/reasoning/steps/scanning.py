@@ -11,9 +11,12 @@ from whytree.grow.choosing import gain_ratios, gain_slack
 from whytree.grow.loop import Level
 from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import some_nodes
+from whytree.grow.splits import some_splits
 from whytree.grow.table_scans import table_splits
-from whytree.kernels.records import MISSING_KEY, WEIGHT, Nodes, Scored, Splits, Tables
+from whytree.kernels.merging import LOG_P_TIE
+from whytree.kernels.records import MISSING_KEY, WEIGHT, Layout, Nodes, Scored, Splits, Tables
 from whytree.kernels.threads import Threads
+from whytree.reasoning.steps.records import Candidate
 from whytree.reasoning.steps.replay import Replay
 from whytree.tree import TIE, Array, Model
 
@@ -24,6 +27,7 @@ class Division(NamedTuple):
     """One way to divide a node's rows."""
 
     groups: Nodes
+    layout: Layout
     model: Model
     node: int
     """A node of `model` that makes this split, to read the conditions from."""
@@ -48,15 +52,22 @@ class NodeScan:
         self.slack = float(gain_slack(self.rules, self.nodes)[0]) / self.unit
         if self.replay.method.score == "gain ratio":
             self.scores, self.slack = gain_ratios(self.nodes, self.found)[:, 0], TIE
+        if self.replay.method.score == "adjusted p":
+            self.slack = LOG_P_TIE * (1 + max(0.0, float(self.scores.max())))
 
     @property
     def unit(self) -> float:
         """What the engine's sums are divided by to give the figure that a textbook shows."""
-        return 1.0 if self.replay.method.score == "chi-square" else self.weight
+        return 1.0 if self.replay.method.tests else self.weight
 
     def tidy(self, score: float) -> float:
         """A score that ties with 0 is 0, and not a speck of rounding error."""
         return 0.0 if abs(score) <= self.slack else score
+
+    def ties(self, one: Candidate, other: Candidate) -> bool:
+        if one.grouping is not None and other.grouping is not None:
+            return abs(one.grouping.log_adjusted_p - other.grouping.log_adjusted_p) <= self.slack
+        return abs(one.score - other.score) <= self.slack
 
     def ranking(self) -> list[int]:
         """The columns that have a split, best first, and of any that tie the earlier first."""
@@ -79,26 +90,35 @@ class NodeScan:
         keys = counts.key[: counts.start[1]]
         return self.table.cells.column(int(counts.column[0]))[keys[keys != MISSING_KEY]] + 0.0
 
+    def cuts(self, feature: int, values: Array) -> Array:
+        """The threshold that the tree would store between each two of these ascending values."""
+        columns, values = self.table.schema.columns, values.astype(float)
+        if columns[feature].is_categorical:
+            return values[:-1]
+        features = np.full(len(values) - 1, feature)
+        return self.replay.recipe.place_cuts(columns, features, values[:-1], values[1:])
+
     def divisions(self, features: list[int]) -> list[Division]:
         """The best split of each of these columns."""
         columns, n_splits = np.array(features), len(features)
         splits = self.rows.splits(
             self.scan, np.zeros(n_splits, np.int64), columns, self.found.low_rows[columns, 0]
         )
-        children = self.rows.divide(splits, keep=True).nodes
+        divided = [self._divide(some_splits(splits, np.array([at]))) for at in range(n_splits)]
+        children = Nodes(*map(np.concatenate, zip(*(nodes for nodes, _ in divided), strict=True)))
         # One tree holds them all, each under a copy of the node, so that cuts are placed once.
         fan = Splits(_ROOT, _ROOT, np.array([n_splits]), _ROOT, _ROOT, splits.runs[:0])
         levels = [
             Level(fan, some_nodes(self.nodes, splits.node), None),
             Level(splits._replace(node=np.arange(n_splits)), children, None),
         ]
-        schema = self.table.schema
-        tree = assemble(self.nodes, levels, self.rows.values, schema, self.replay.recipe)
-        model, ends = Model(tree, schema), np.cumsum(splits.n_children)
-        return [
-            Division(some_nodes(children, np.arange(end - size, end)), model, at + 1)
-            for at, (end, size) in enumerate(zip(ends, splits.n_children, strict=True))
-        ]
+        schema, recipe = self.table.schema, replace(self.replay.recipe, tests=None)
+        model = Model(assemble(self.nodes, levels, self.rows.values, schema, recipe), schema)
+        return [Division(*parts, model, at + 1) for at, parts in enumerate(divided)]
+
+    def _divide(self, splits: Splits) -> tuple[Nodes, Layout]:
+        children = self.rows.divide(splits, keep=True)
+        return children.nodes, children.layout
 
     def own_division(self, node: int) -> Division:
         """The split that the tree makes, which need not be its column's best."""
@@ -110,5 +130,12 @@ class NodeScan:
             branch[: len(values)] = branches[codes.searchsorted(values)]
         else:
             branch[: len(values)] = tree.node_cuts(node).searchsorted(values.astype(float))
-        splits = table_splits(counts, Scored(np.zeros(1), np.zeros(1), branch))
-        return Division(self.rows.divide(splits, keep=True).nodes, self.replay.model, node)
+        return Division(*self._divide(_splits(counts, branch)), self.replay.model, node)
+
+    def each_apart(self, counts: Tables) -> Nodes:
+        """A count table's groups, as nodes."""
+        return self._divide(_splits(counts, np.arange(counts.start[1])))[0]
+
+
+def _splits(counts: Tables, branch: Array) -> Splits:
+    return table_splits(counts, Scored(np.zeros(1), np.zeros(1), branch))

@@ -13,7 +13,7 @@ from whytree.reasoning.steps.latex import to_latex
 from whytree.reasoning.steps.markdown import to_markdown
 from whytree.reasoning.steps.method import Method
 from whytree.reasoning.steps.narrative import Narrative
-from whytree.reasoning.steps.records import NodeSteps
+from whytree.reasoning.steps.records import Candidate, NodeSteps
 from whytree.reasoning.steps.text import to_text
 
 _RENDERERS: dict[str, Callable[[Iterable[Block]], str]] = {
@@ -51,6 +51,10 @@ class Steps:
         _heading, *blocks = self._narrative.node(steps)
         return _renderer(format)(blocks)
 
+    def score_text(self, candidate: Candidate) -> str:
+        """A candidate's score as the ranking shows it. A p-value can be too small for a float."""
+        return self._narrative.formulas.score(candidate)
+
     def to_text(self) -> str:
         return self.render("text")
 
@@ -80,7 +84,7 @@ class Steps:
 
     @property
     def _narrative(self) -> Narrative:
-        return Narrative(self.method, Formulas(self.method, self.decimals))
+        return Narrative(Formulas(self.method, self.decimals))
 
     def _blocks(self, node_option: str) -> Iterator[Block]:
         narrative = self._narrative

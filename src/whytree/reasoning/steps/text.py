@@ -42,8 +42,9 @@ def _equation(equation: Equation, width: int) -> Iterator[str]:
     name = _INDENT + equation.name + " " * (width - cell_len(equation.name))
     margin = " " * (len(_INDENT) + width)
     line = name
+    full: list[str] = []
     for at, maths in enumerate(map(_plain, equation.maths)):
-        if at and cell_len(f"{line} = {maths}") > WIDTH:
+        if at and (full or cell_len(f"{line} = {maths}") > WIDTH):
             yield line
             line = margin
         terms = re.split(r" (?=[+−] (?![^()]*\)))", maths)
@@ -53,15 +54,20 @@ def _equation(equation: Equation, width: int) -> Iterator[str]:
 
 
 def _plain(maths: str) -> str:
-    text = with_fractions(maths, lambda top, bottom: f"⟦{_bracketed(top)}/{_bracketed(bottom)}⟧")
+    text = with_fractions(maths, _flat_fraction)
     # A fraction beside a logarithm needs brackets, which a stacked one does not.
     text = re.sub(r"(log₂|ln) ⟦(.*?)⟧", r"\1(\2)", text)
     text = re.sub(r"⟦([^⟧]*)⟧(?= log₂)", r"(\1)", text)
     return text.replace("⟦", "").replace("⟧", "")
 
 
+def _flat_fraction(top: str, bottom: str) -> str:
+    slash = " / " if " " in top + bottom else "/"
+    return f"⟦{_bracketed(top)}{slash}{_bracketed(bottom)}⟧"
+
+
 def _bracketed(part: str) -> str:
-    return f"({part})" if " " in re.sub(r"\(.*?\)", "", part) else part
+    return f"({part})" if re.search(" [-+−×/] ", re.sub(r"\(.*?\)", "", part)) else part
 
 
 def _wrapped(words: list[str], margin: str) -> list[str]:

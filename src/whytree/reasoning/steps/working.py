@@ -1,16 +1,17 @@
 """Work one node out: its rows, its candidates, and why the tree does what it does there."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from whytree.kernels.compiling import job_of
 from whytree.kernels.records import ROWS
 from whytree.kernels.threads import Threads
-from whytree.reasoning.steps.candidates import MOST_GROUPS, group_of, listed, worked
+from whytree.reasoning.steps.candidates import add_search, worked
+from whytree.reasoning.steps.groups import MOST_GROUPS, group_of
 from whytree.reasoning.steps.labels import Labels
 from whytree.reasoning.steps.reasons import why_closed, why_not_best, why_not_split
-from whytree.reasoning.steps.records import Branch, NodeSteps
+from whytree.reasoning.steps.records import Branch, Candidate, NodeSteps
 from whytree.reasoning.steps.replay import Replay
 from whytree.reasoning.steps.scanning import Division, NodeScan
 from whytree.tree import Array, branch_condition
@@ -43,7 +44,8 @@ class Worker:
 
     def _summary(self, scan: NodeScan, node: int, rule: str) -> NodeSteps:
         model, classes = self.replay.model, self.replay.method.classes
-        tree, total = model.tree, group_of("all", scan.nodes, 0, bool(classes))
+        tree, rows = model.tree, None if self.labels.anonymous else scan.rows.layout
+        total = group_of("all", scan.nodes, 0, bool(classes), rows)
         costs = None if model.costs is None else model.probabilities[node] @ model.costs
         return NodeSteps(
             node=node,
@@ -67,8 +69,6 @@ class Worker:
         steps.row_numbers = self.replay.row_numbers[rows].tolist()
         if scan.table.weights is not None and np.any(scan.table.weights != 1):
             steps.row_weights = scan.table.weights.tolist()
-        if not scan.table.n_classes:
-            steps.values = scan.table.target.tolist()
 
     def _compare(self, steps: NodeSteps, scan: NodeScan) -> None:
         names, ranking, constant = scan.table.schema.names, scan.ranking(), scan.is_constant()
@@ -76,18 +76,21 @@ class Worker:
         steps.constant = [printable(names[at]) for at in np.flatnonzero(constant)]
         barred = ~constant & (scan.scores == -np.inf)
         steps.barred = [printable(names[at]) for at in np.flatnonzero(barred)]
-        # At a leaf, the best of the splits that were not made is enough.
-        leading = ranking[: self.max_candidates if steps.branches else 1]
-        divisions = scan.divisions(leading) if leading else []
-        candidates = [worked(scan, division, self.labels) for division in divisions]
-        candidates += [listed(scan, feature) for feature in ranking[len(leading) : MOST_RANKED]]
-        for candidate in candidates[1:]:
-            candidate.tied = abs(candidate.score - candidates[0].score) <= scan.slack
-        steps.candidates = candidates
+        n_ranked = max(self.max_candidates, 0 if self.labels.anonymous else MOST_RANKED)
+        divisions = scan.divisions(ranking[:n_ranked]) if ranking else []
+        steps.candidates = [worked(scan, division, self.labels) for division in divisions]
         if steps.branches:
             self._mark_chosen(steps, scan, ranking, divisions)
         else:
             steps.reason = why_not_split(scan, steps, divisions)
+        # At a leaf, the best of the splits that were not made is enough.
+        n_worked = self.max_candidates if steps.branches else 1
+        for rank, candidate in enumerate(steps.candidates):
+            candidate.tied = rank > 0 and scan.ties(candidate, steps.candidates[0])
+            if rank >= n_worked and not candidate.chosen:
+                _drop_working(candidate)
+            elif candidate.is_column_best and not (self.labels.anonymous or candidate.grouping):
+                add_search(scan, candidate)
 
     def _mark_chosen(
         self, steps: NodeSteps, scan: NodeScan, ranking: list[int], divisions: list[Division]
@@ -100,10 +103,7 @@ class Worker:
         if best is None and feature in ranking:
             best = scan.divisions([feature])[0]
         if best is not None and self._is_own(best, steps.node):
-            own = best._replace(model=model, node=steps.node)
-            is_worked = rank < len(divisions) and not self.labels.anonymous
-            chosen = candidates[rank] if is_worked else worked(scan, own, self.labels)
-            chosen.tied = rank > 0 and abs(chosen.score - candidates[0].score) <= scan.slack
+            chosen = worked(scan, best._replace(model=model, node=steps.node), self.labels)
             candidates[rank : rank + 1] = [chosen]
         else:
             chosen = worked(scan, scan.own_division(steps.node), self.labels, best=False)
@@ -121,3 +121,12 @@ class Worker:
             and all(map(np.array_equal, tree.node_codes(node), other.node_codes(division.node)))
             and tree.missing[node] == other.missing[division.node]
         )
+
+
+def _drop_working(candidate: Candidate) -> None:
+    """Keep only the figures that the ranking shows."""
+    candidate.groups = []
+    if candidate.test is not None:
+        candidate.test = replace(candidate.test, expected=None)
+    if candidate.grouping is not None:
+        candidate.grouping = replace(candidate.grouping, categories=[], merges=[])

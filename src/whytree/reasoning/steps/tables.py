@@ -1,0 +1,118 @@
+"""The tables of the solution."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from whytree.reasoning.steps.document import Table
+from whytree.reasoning.steps.formulas import Formulas
+from whytree.reasoning.steps.records import Candidate, Group, Grouping, NodeSteps, Test
+
+MOST_LINES = 20
+MOST_CLASSES = 8
+LONGEST_SPLIT = 32
+
+
+def shown_classes(total: Group) -> list[int]:
+    """The classes that a node's tables show: those present, or the commonest of very many."""
+    counts = total.counts or []
+    present = [at for at, count in enumerate(counts) if count]
+    return sorted(sorted(present, key=lambda at: -counts[at])[:MOST_CLASSES])
+
+
+def _table(rows: list[dict[str, str]], words: Sequence[str], n_more: int = 0) -> Table:
+    """From a cell per heading for each row. The first column and those in `words` align left."""
+    head = list(dict.fromkeys(name for row in sorted(rows, key=len)[::-1] for name in row))
+    head = [name for name in head if any(row.get(name) for row in rows)]
+    cells = [[row.get(name, "") for name in head] for row in rows]
+    if n_more > 0:
+        cells.append([f"and {n_more:,} more", *[""] * (len(head) - 1)])
+    return Table([head, *cells], (0, *(at for at, name in enumerate(head) if name in words)))
+
+
+@dataclass(frozen=True)
+class Tables:
+    formulas: Formulas
+
+    def groups(
+        self, total: Group, column: str, groups: list[Group], n_groups: int, test: Test | None
+    ) -> Table:
+        """Counts by class, beside those that a test expects; or a number target's means."""
+        formulas, method, classes = self.formulas, self.formulas.method, shown_classes(total)
+        expected = test and test.expected
+        has_impurity = not (method.tests and classes)
+        head = [method.classes[at] + " (expected)" * bool(expected) for at in classes]
+        head += ["Total"] if classes else ["Count", "Mean"]
+        rows = [[column, *head, *[formulas.impurity_name] * has_impurity]]
+        for place, group in enumerate(groups[:MOST_LINES]):
+            cells = [formulas.count((group.counts or [])[at]) for at in classes]
+            if expected:
+                pairs = zip(cells, classes, strict=True)
+                cells = [f"{cell} ({formulas.count(expected[place][at])})" for cell, at in pairs]
+            cells.append(formulas.count(group.weight))
+            if group.mean is not None:
+                cells.append(formulas.count(group.mean))
+            rows.append([group.label, *cells, *[formulas.number(group.impurity)] * has_impurity])
+        if n_groups > MOST_LINES:
+            rows.append([f"and {n_groups - MOST_LINES:,} more", *[""] * (len(rows[0]) - 1)])
+        return Table(rows)
+
+    def trials(self, candidate: Candidate) -> Table:
+        number, name = self.formulas.number, "χ²" if candidate.test else "Gain"
+        best = max(trial.score for trial in candidate.trials)
+        rows = [
+            {
+                "Threshold": trial.split,
+                name: number(trial.score),
+                "": "best" if trial.best else "tie" * (trial.score >= best * (1 - 1e-9)),
+            }
+            for trial in candidate.trials
+        ]
+        return _table(rows, [""])
+
+    def _test_cells(self, test: Test) -> dict[str, str]:
+        return {
+            "χ²" if self.formulas.method.classes else "F": self.formulas.number(test.statistic),
+            "df": f"{test.df:,}",
+            "p": self.formulas.from_log(test.log_p),
+        }
+
+    def merges(self, grouping: Grouping) -> Table:
+        rows = [
+            {"One group": merge.first, "The other": merge.second}
+            | self._test_cells(merge.test)
+            | {"": merge.outcome}
+            for merge in grouping.merges
+        ]
+        return _table(rows, ["The other", ""])
+
+    def ranking(self, steps: NodeSteps) -> Table:
+        return _table([self._ranked(one) for one in steps.candidates], ["Split", ""])
+
+    def _ranked(self, candidate: Candidate) -> dict[str, str]:
+        formulas, method = self.formulas, self.formulas.method
+        figures = {f"Weighted {method.impurity}": candidate.weighted_impurity}
+        if method.score == "gain ratio":
+            figures = {"Gain": candidate.gain, "Split information": candidate.split_information}
+        cells = {name: formulas.number(it) for name, it in figures.items() if it is not None}
+        if method.tests:
+            cells = self._test_cells(candidate.test) if candidate.test else {}
+        if candidate.grouping is not None:
+            cells["Multiplier"] = formulas.from_log(candidate.grouping.log_multiplier)
+        split = candidate.split
+        if len(split) > LONGEST_SPLIT and candidate.n_groups:
+            split = f"{candidate.n_groups:,} groups"
+        score = "χ²" if method.score == "chi-square" else method.score.capitalize()
+        return {
+            "Column": candidate.column,
+            "Split": split,
+            **cells,
+            score: formulas.score(candidate),
+            "": "chosen" if candidate.chosen else "tie" * candidate.tied,
+        }
+
+    def branches(self, steps: NodeSteps, n_branches: int) -> Table:
+        rows = [
+            {"Branch": branch.condition, "Rows": f"{branch.rows:,}", "": f"→ node {branch.node}"}
+            for branch in steps.branches[:MOST_LINES]
+        ]
+        return _table(rows, [""], n_branches - MOST_LINES)
