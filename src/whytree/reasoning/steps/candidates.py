@@ -1,5 +1,7 @@
 """The figures of one candidate split."""
 
+import math
+
 import numpy as np
 
 from whytree.kernels.categories import EXHAUSTIVE_GROUPS, large_enough, node_basis
@@ -14,6 +16,16 @@ from whytree.tree import Array, Condition, branch_condition
 from whytree.tree.wording import counted, printable
 
 MOST_TRIALS = 15
+
+
+def listed(scan: NodeScan, feature: int) -> Candidate:
+    """A candidate with its score alone."""
+    score = scan.tidy(float(scan.scores[feature]))
+    if scan.replay.method.score == "adjusted p":
+        score = math.exp(min(0.0, -score))
+    return Candidate(
+        column=printable(scan.table.schema.names[feature]), position=feature, score=score
+    )
 
 
 def worked(scan: NodeScan, division: Division, labels: Labels, *, best: bool = True) -> Candidate:

@@ -66,7 +66,8 @@ class Formulas:
 
     def score(self, candidate: Candidate) -> str:
         if candidate.grouping is None:
-            return self.number(candidate.score)
+            underflowed = self.method.score == "adjusted p" and not candidate.score
+            return "< 1e-300" if underflowed else self.number(candidate.score)
         return self.from_log(min(0.0, candidate.grouping.log_adjusted_p))
 
     def share(self, part: float, whole: float) -> str:

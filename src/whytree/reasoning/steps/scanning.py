@@ -65,8 +65,8 @@ class NodeScan:
         return 0.0 if abs(score) <= self.slack else score
 
     def ties(self, one: Candidate, other: Candidate) -> bool:
-        if one.grouping is not None and other.grouping is not None:
-            return abs(one.grouping.log_adjusted_p - other.grouping.log_adjusted_p) <= self.slack
+        if one.is_column_best and other.is_column_best:
+            return bool(abs(self.scores[one.position] - self.scores[other.position]) <= self.slack)
         return abs(one.score - other.score) <= self.slack
 
     def ranking(self) -> list[int]:

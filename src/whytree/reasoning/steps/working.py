@@ -7,7 +7,7 @@ import numpy as np
 from whytree.kernels.compiling import job_of
 from whytree.kernels.records import ROWS
 from whytree.kernels.threads import Threads
-from whytree.reasoning.steps.candidates import add_search, worked
+from whytree.reasoning.steps.candidates import add_search, listed, worked
 from whytree.reasoning.steps.groups import MOST_GROUPS, group_of
 from whytree.reasoning.steps.labels import Labels
 from whytree.reasoning.steps.reasons import why_closed, why_not_best, why_not_split
@@ -76,15 +76,16 @@ class Worker:
         steps.constant = [printable(names[at]) for at in np.flatnonzero(constant)]
         barred = ~constant & (scan.scores == -np.inf)
         steps.barred = [printable(names[at]) for at in np.flatnonzero(barred)]
-        n_ranked = max(self.max_candidates, 0 if self.labels.anonymous else MOST_RANKED)
-        divisions = scan.divisions(ranking[:n_ranked]) if ranking else []
+        # At a leaf, the best of the splits that were not made is enough.
+        n_worked = self.max_candidates if steps.branches else 1
+        leading = ranking[: max(n_worked, 0 if self.labels.anonymous else MOST_RANKED)]
+        divisions = scan.divisions(leading) if leading else []
         steps.candidates = [worked(scan, division, self.labels) for division in divisions]
+        steps.candidates += [listed(scan, at) for at in ranking[len(leading) : MOST_RANKED]]
         if steps.branches:
             self._mark_chosen(steps, scan, ranking, divisions)
         else:
             steps.reason = why_not_split(scan, steps, divisions)
-        # At a leaf, the best of the splits that were not made is enough.
-        n_worked = self.max_candidates if steps.branches else 1
         for rank, candidate in enumerate(steps.candidates):
             candidate.tied = rank > 0 and scan.ties(candidate, steps.candidates[0])
             if rank >= n_worked and not candidate.chosen:
