@@ -138,14 +138,20 @@ def _binned(
     extent = _Extent(np.full(shape, np.inf), np.full(shape, -np.inf))
     bins = np.empty((len(sizes), cells.n_rows), np.min_scalar_type(max(sizes)))
     for place, (at, own) in enumerate(edges.items()):
-        padded = np.full(1 << max(len(own) - 1, 0).bit_length(), np.inf)
-        padded[: len(own[:-1])] = own[:-1]
         values = read_only(np.ascontiguousarray(cells.column(at)))
-        find_bins(values, padded, bins[at], *(ends[place, : len(own) + 1] for ends in extent))
+        low, high = (ends[place, : len(own) + 1] for ends in extent)
+        find_bins(values, _search_tree(own[:-1]), bins[at], low, high)
     for at in sorted(set(range(len(sizes))) - edges.keys()):
         bins[at] = _known(np.nan_to_num(cells.column(at), nan=sizes[at]))
     held = row_weights(weights, cells.n_rows) if weighted else np.empty(0)
     return Block(np.ascontiguousarray(bins.T), *_target(schema, y, cells.n_rows), held), extent
+
+
+def _search_tree(edges: Array) -> Array:
+    """Ascending edges as `find_bins` reads them: level by level, from place 1."""
+    depth = len(edges).bit_length()
+    padded = np.concatenate([[np.nan], edges, np.full((1 << depth) - 1 - len(edges), np.inf)])
+    return np.concatenate([padded[:1], *(padded[1 << up :: 2 << up] for up in range(depth)[::-1])])
 
 
 def _target(schema: Schema, y: Any, n_rows: int) -> tuple[Array, Array]:

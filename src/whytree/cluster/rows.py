@@ -8,7 +8,15 @@ import numpy as np
 
 from whytree.cluster.blocks import Blocks
 from whytree.cluster.summaries import class_nodes, number_nodes
-from whytree.cluster.tallies import batches, begin_tally, every_column, frozen, tables_of
+from whytree.cluster.tallies import (
+    Siblings,
+    batches,
+    begin_tally,
+    every_column,
+    frozen,
+    tables_of,
+    with_siblings,
+)
 from whytree.data.cells import read_only
 from whytree.data.partitions import started, task
 from whytree.grow.recipe import Scan, Values, blank_candidates
@@ -47,6 +55,7 @@ class ClusterRows:
     def __init__(self, growth: Growth, placements: Sequence[Any], nodes: Nodes) -> None:
         self._growth, self._placements, self.nodes = growth, placements, nodes
         self._kept: tuple[Request, Tally] | None = None
+        self._inherited: tuple[Tally, Siblings] | None = None
 
     @property
     def values(self) -> Values:
@@ -54,7 +63,7 @@ class ClusterRows:
 
     def _tallies(self, request: Request) -> Iterator[tuple[slice, Tally]]:
         """A request's tally, batch by batch. The workers count one while the last is scanned."""
-        if self._kept is not None and _covers(self._kept[0], request, len(self.nodes.loss)):
+        if self._kept and self._has_counted(request):
             yield slice(None), self._kept[1]
             return
         blocks = self._growth.blocks
@@ -65,6 +74,37 @@ class ClusterRows:
             if at < len(parts):
                 wait = begin_tally(blocks, self._placements, parts[at][1])
             yield own, self._kept[1]
+
+    def _count_by_difference(self, scanned: Array, request: Request) -> None:
+        """If the request is one batch, meet it without counting the larger of two siblings."""
+        blocks, inherited, self._inherited = self._growth.blocks, self._inherited, None
+        if inherited is None or len(list(batches(blocks, self.nodes, request))) > 1:
+            return
+        parents, pairs = inherited
+        wanted = np.isin(pairs.larger, scanned)
+        pairs = Siblings(*(nodes[wanted] for nodes in pairs))
+        counted = np.union1d(np.setdiff1d(scanned, pairs.larger), pairs.smaller)
+        wait = begin_tally(blocks, self._placements, every_column(blocks, counted, self.nodes.mean))
+        self._kept = request, with_siblings(blocks, wait(), parents, pairs)
+
+    def _bequest(self, splits: Splits, children: Nodes) -> tuple[Tally, Siblings] | None:
+        """What the next level can subtract from. Only plain counts subtract without rounding."""
+        two_way = splits.n_children == 2
+        whole = every_column(self._growth.blocks, splits.node[two_way], self.nodes.mean)
+        if not (self._kept and self._kept[1].sums.shape[1] == 1 and self._has_counted(whole)):
+            return None
+        first = (splits.n_children.cumsum() - splits.n_children)[two_way]
+        is_larger = children.stats[first, ROWS] > children.stats[first + 1, ROWS]
+        return self._kept[1], Siblings(splits.node[two_way], first + is_larger, first + ~is_larger)
+
+    def _has_counted(self, wanted: Request) -> bool:
+        if self._kept is None:
+            return False
+        counted, n_nodes = self._kept[0], len(self.nodes.loss)
+        first, end = np.full(n_nodes, np.iinfo(int).max), np.zeros(n_nodes, int)
+        np.minimum.at(first, counted.node, counted.first)
+        np.maximum.at(end, counted.node, counted.end)
+        return bool(np.all((first[wanted.node] <= wanted.first) & (wanted.end <= end[wanted.node])))
 
     def _tables(self, tally: Tally, node: Array, column: Array) -> Tables:
         return tables_of(self._growth.blocks, tally, self._growth.factors, node, column)
@@ -81,6 +121,7 @@ class ClusterRows:
     def scan(self, scan: Scan, scanned: Array, skipped: Array | None = None) -> Candidates:
         found = blank_candidates(len(scan.tabled), len(scanned))
         request = every_column(self._growth.blocks, scanned, self.nodes.mean)
+        self._count_by_difference(scanned, request)
         for own, tally in self._tallies(request):
             n_columns = request.end[own] - request.first[own]
             at = np.repeat(scanned.searchsorted(request.node[own]), n_columns)
@@ -116,7 +157,9 @@ class ClusterRows:
             nodes = class_nodes(growth.criterion, self._children(splits))
         else:
             nodes = number_nodes(growth.criterion, blocks, placements)
-        return ClusterRows(growth, placements, nodes)
+        children = ClusterRows(growth, placements, nodes)
+        children._inherited = self._bequest(splits, nodes)
+        return children
 
     def _children(self, splits: Splits) -> Array:
         """The children's statistics, which for classes are sums of their parents' groups."""
@@ -130,13 +173,6 @@ class ClusterRows:
             run = runs[:, SIZE].cumsum().searchsorted(groups[:, ROWS].cumsum())
             np.add.at(stats, child[run], groups)
         return stats
-
-
-def _covers(counted: Request, wanted: Request, n_nodes: int) -> bool:
-    first, end = np.full(n_nodes, np.iinfo(int).max), np.zeros(n_nodes, int)
-    np.minimum.at(first, counted.node, counted.first)
-    np.maximum.at(end, counted.node, counted.end)
-    return bool(np.all((first[wanted.node] <= wanted.first) & (wanted.end <= end[wanted.node])))
 
 
 def _as_ranges(splits: Splits) -> Splits:

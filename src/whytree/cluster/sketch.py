@@ -7,7 +7,7 @@ import numpy as np
 from whytree.grow.binning import even_bins
 from whytree.tree import Array
 
-_SAMPLE_ROWS = 1 << 15
+_SAMPLE_PER_VALUE = 16
 
 
 class Sketch(NamedTuple):
@@ -17,10 +17,13 @@ class Sketch(NamedTuple):
 
 
 def sketch_of(values: Array, size: int) -> Sketch:
-    if len(values) > 2 * _SAMPLE_ROWS:
-        sample = _counted(values[np.random.default_rng(0).integers(len(values), size=_SAMPLE_ROWS)])
-        if len(sample.values) > size:
-            return thinned(Sketch(sample.values, sample.counts * len(values) / _SAMPLE_ROWS), size)
+    """With few distinct values, all of them. Otherwise quantiles, of a sample if quicker."""
+    if len(values) > 2 * _SAMPLE_PER_VALUE * size:
+        drawn = np.random.default_rng(0).integers(len(values), size=_SAMPLE_PER_VALUE * size)
+        sample = np.sort(values[drawn])
+        if np.count_nonzero(sample[:-1] < sample[1:]) > size:
+            quantiles = _counted(sample[_SAMPLE_PER_VALUE // 2 :: _SAMPLE_PER_VALUE])
+            return quantiles._replace(counts=quantiles.counts * len(values) / size)
     return thinned(_counted(values), size)
 
 

@@ -1,13 +1,14 @@
 """Sum the blocks' counts, in batches of bounded size, and lay them out as count tables."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any, TypeVar
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
 from whytree.cluster.blocks import Blocks
 from whytree.data.cells import read_only
 from whytree.data.partitions import begin_sum, task
+from whytree.grow.splits import ranges
 from whytree.kernels import counting
 from whytree.kernels.counting import Block, Numbering, Placement, Request, Tally
 from whytree.kernels.records import ROWS, SUMS, Nodes, Tables
@@ -19,6 +20,14 @@ BATCH_FLOATS = 1 << 22
 """The most that one batch's count tables hold, unless a single table is larger."""
 GRID_CELLS = 1 << 15
 """Columns are counted in ranges of about this many cells, which stay in the processor's cache."""
+
+
+class Siblings(NamedTuple):
+    """Two-way splits: each one's node in the level above, and its children in this one."""
+
+    parent: Array
+    smaller: Array
+    larger: Array
 
 
 def frozen(record: R) -> R:
@@ -60,25 +69,43 @@ def _count(block: Block, placement: Placement, numbering: Numbering, request: Re
     n_rows = placement.start[request.node + 1] - placement.start[request.node]
     room = int(np.minimum(n_cells, n_rows * (request.end - request.first)).sum())
     tally, most = _blank(room, n_sums), int(n_cells.max())
-    scratch = np.zeros((most, n_sums)), np.zeros(most // counting.STRETCH + 1, bool)
+    scratch = np.zeros((most, n_sums)), np.zeros(most // counting.STRETCH + 2, bool)
     size = counting.count(
         frozen(block), frozen(placement), numbering, frozen(request), scratch, tally
     )
-    return _narrow(tally, size)
+    return _narrow(Tally(tally.cell[:size], tally.sums[:size]))
 
 
 def _add(one: Tally, other: Tally) -> Tally:
+    return _narrow(_sum(_wide(one), _wide(other)))
+
+
+def _sum(one: Tally, other: Tally) -> Tally:
     both = _blank(len(one.cell) + len(other.cell), one.sums.shape[1])
-    return _narrow(both, counting.add_tallies(_wide(one), _wide(other), both))
+    size = counting.add_tallies(frozen(one), frozen(other), both)
+    return frozen(Tally(both.cell[:size], both.sums[:size]))
+
+
+def with_siblings(blocks: Blocks, counted: Tally, parents: Tally, pairs: Siblings) -> Tally:
+    """Add the larger of each pair of siblings: its parent's counts less the smaller one's."""
+    n_cells = blocks.numbering.start[-1]
+
+    def as_larger(tally: Tally, node: Array, sign: float) -> Tally:
+        first, end = tally.cell.searchsorted(np.stack([node, node + 1]) * n_cells)
+        at, shift = ranges(first, end - first), (pairs.larger - node) * n_cells
+        return Tally(tally.cell[at] + np.repeat(shift, end - first), sign * tally.sums.take(at, 0))
+
+    larger = _sum(as_larger(parents, pairs.parent, 1), as_larger(counted, pairs.smaller, -1))
+    return _sum(counted, larger)
 
 
 def _blank(room: int, n_sums: int) -> Tally:
     return Tally(np.empty(room, np.int64), np.empty((room, n_sums)))
 
 
-def _narrow(tally: Tally, size: int) -> Tally:
+def _narrow(tally: Tally) -> Tally:
     """The form that travels: steps between cells, and plain counts, in the fewest bytes."""
-    steps, sums = np.diff(tally.cell[:size], prepend=0), tally.sums[:size]
+    steps, sums = np.diff(tally.cell, prepend=0), tally.sums
     exact = np.min_scalar_type(int(sums.max(initial=0))) if sums.shape[1] == 1 else float
     return Tally(steps.astype(np.min_scalar_type(steps.max(initial=0))), sums.astype(exact))
 
