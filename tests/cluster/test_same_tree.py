@@ -11,7 +11,13 @@ import pytest
 from partitioned import assert_same_model, cut, mixed_table
 from sklearn.base import clone
 
-from whytree import DecisionTreeClassifier, DecisionTreeRegressor, ID3Classifier
+from whytree import (
+    CHAIDClassifier,
+    CHAIDRegressor,
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ID3Classifier,
+)
 from whytree.cluster import blocks, tallies
 
 CASES = [
@@ -28,6 +34,9 @@ CASES = [
     ("counts", DecisionTreeRegressor(criterion="poisson", min_samples_leaf=0.01)),
     ("two", ID3Classifier()),
     ("four", ID3Classifier(criterion="gain_ratio", min_samples_leaf=4)),
+    ("two", CHAIDClassifier(alpha_split=0.5)),
+    ("four", CHAIDClassifier(alpha_split=0.9, exhaustive=True, max_bins=4, max_depth=5)),
+    ("number", CHAIDRegressor(alpha_split=0.5, max_leaf_nodes=12)),
 ]
 
 

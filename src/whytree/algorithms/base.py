@@ -51,8 +51,9 @@ class Algorithm(ABC):
     def recipe(self, training: Source) -> Recipe:
         """How to grow a tree on this table."""
 
-    def check_cluster(self) -> None:  # noqa: B027
-        """Refuse, before any reading, if this algorithm needs its rows at hand."""
+    def cluster_bins(self, max_bins: int) -> int:
+        """The bins that a cluster keeps for each column. Refuses if the rows must be at hand."""
+        return max_bins
 
     def fit(self, training: Source, progress: Progress | None = None) -> Model:
         costs = cost_matrix(self.costs, training.schema)

@@ -12,7 +12,7 @@ from whytree.algorithms.options import CHECKS, FLAG, Check, row_count, whole
 from whytree.grow.binning import cuts_between_bins
 from whytree.grow.merging import by_significance, merged_groups, split_tests
 from whytree.grow.recipe import Limits, Recipe, Scan
-from whytree.grow.source import Source, in_bins
+from whytree.grow.source import MAX_BINS, Source, in_bins
 from whytree.kernels.merging import Merging
 from whytree.kernels.records import GINI, SQUARED_ERROR, Rules
 from whytree.tree import TIE, Schema, Tree
@@ -70,6 +70,10 @@ class Chaid(Algorithm):
             two_way=False,
             tests=partial(split_tests, merging),
         )
+
+    def cluster_bins(self, max_bins: int) -> int:
+        """Finer than its own bins, which are then unions of them."""
+        return max(MAX_BINS, max_bins)
 
     def prepared(self, training: Source) -> tuple[Source, Recipe]:
         binned, bins = in_bins(training, self.max_bins)

@@ -2,6 +2,7 @@
 
 import warnings
 from collections.abc import Callable
+from dataclasses import fields
 from functools import cache, partial
 from typing import Any, ClassVar, Self, cast
 
@@ -11,7 +12,7 @@ from sklearn.exceptions import DataConversionWarning
 from sklearn.utils.validation import check_is_fitted
 
 from whytree import predict
-from whytree.algorithms import configured
+from whytree.algorithms import algorithm_class, configured
 from whytree.algorithms.base import Algorithm
 from whytree.data.partitions import is_dask, partitions_of
 from whytree.data.training import training_set
@@ -20,9 +21,6 @@ from whytree.scoring.class_scores import ClassScores
 from whytree.scoring.evaluation import evaluate
 from whytree.scoring.number_scores import NumberScores
 from whytree.tree import Array, Model, Tree
-
-_ABOUT_THE_TABLE = ("categorical_features", "max_bins")
-"""Parameters that say how to hold the rows, and are no options of the algorithm."""
 
 
 class TreeEstimator(BaseEstimator):
@@ -39,10 +37,7 @@ class TreeEstimator(BaseEstimator):
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Learn a tree. `X` may hold numbers, text, booleans, dates and gaps as they come."""
-        algorithm = self._configured()
-        if is_dask(X):
-            algorithm.check_cluster()
-        model = algorithm.fit(self._training(X, y, sample_weight))
+        model = self._configured().fit(self._training(X, y, sample_weight))
         if is_dask(X):
             model.params["max_bins"] = self.max_bins
         if self.categorical_features is not None:
@@ -66,9 +61,8 @@ class TreeEstimator(BaseEstimator):
             return training_set(X, y, sample_weight, classify=classify, categorical=categorical)
         from whytree.cluster.source import cluster_source
 
-        return cluster_source(
-            partitions_of(X, y, sample_weight), classify, categorical, self.max_bins
-        )
+        max_bins = self._configured().cluster_bins(self.max_bins)
+        return cluster_source(partitions_of(X, y, sample_weight), classify, categorical, max_bins)
 
     def _adopt(self, model: Model) -> Self:
         self.model_ = model
@@ -149,7 +143,8 @@ class TreeEstimator(BaseEstimator):
 @cache
 def _option_names(kind: Any) -> list[str]:
     # Cached, since reading a signature takes a twentieth of a small fit.
-    return [name for name in kind._get_param_names() if name not in _ABOUT_THE_TABLE]
+    options = {field.name for field in fields(algorithm_class(kind._algorithm))}
+    return [name for name in kind._get_param_names() if name in options]
 
 
 class TreeClassifier(ClassifierMixin, TreeEstimator):
