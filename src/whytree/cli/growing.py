@@ -15,15 +15,20 @@ from whytree.tree import Schema
 from whytree.tree.naming import label_text
 
 _ALGORITHMS = ("auto", "cart", "id3", "c45", "chaid")
-_FLAGS = {"max_leaf_nodes": "max-leaves", "n_jobs": "jobs", "prune": "no-prune"}
+_FLAGS = {
+    "max_leaf_nodes": "max-leaves",
+    "n_jobs": "jobs",
+    "prune": "no-prune",
+    "subtree_raising": "no-raising",
+}
 
 
 def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> Algorithm:
     """Without a schema, costs are left out: that serves to check the rest before reading."""
     options = {key: value for key, value in asdict(growing).items() if value is not None}
     options.pop("algorithm", None)
-    if options.pop("no_prune", None):
-        options["prune"] = False
+    for negation in [key for key in options if key.startswith("no_")]:
+        options[negation.removeprefix("no_")] = not options.pop(negation)
     if not 0 <= options.get("random_state", 0) < 2**32:
         raise WhytreeError("--seed must be a whole number from 0 to 4294967295.")
     if growing.n_jobs == 0:

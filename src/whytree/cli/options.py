@@ -97,7 +97,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class Growing:
-    """Past `algorithm` and `costs`, a field goes to the algorithm under its own name if given."""
+    """A field goes to the algorithm under its own name if given; `no_x` as `x=False`."""
 
     algorithm: Annotated[
         Literal["auto", "cart", "id3", "c45", "chaid"] | None,
@@ -126,6 +126,10 @@ class Growing:
     ccp_alpha: Annotated[float | None, _own("X", "CART: prune at this cost per leaf.")] = None
     confidence: Annotated[float | None, _own("X", "C4.5: lower prunes more (0.25).")] = None
     no_prune: Annotated[bool | None, _own(None, "C4.5: do not prune.", "--no-prune")] = None
+    no_subtree_raising: Annotated[
+        bool | None, _own(None, "C4.5: prune to leaves only.", "--no-raising")
+    ] = None
+    max_bins: Annotated[int | None, _own("N", "CHAID: ranges per number column (10).")] = None
     alpha_merge: Annotated[float | None, _own("P", "CHAID: merge above this p (0.05).")] = None
     alpha_split: Annotated[float | None, _own("P", "CHAID: split below this p (0.05).")] = None
     exhaustive: Annotated[

@@ -22,6 +22,10 @@ def _spell_in_ascii(error: UnicodeError) -> tuple[str, int]:
 def prepare() -> None:
     """Let a terminal that is not UTF-8 show every sign in some form."""
     codecs.register_error("whytree", _spell_in_ascii)
+    # Python has None for a stream that the shell closed.
+    sys.stdin = sys.stdin or io.TextIOWrapper(io.BytesIO())
+    sys.stdout = sys.stdout or io.TextIOWrapper(io.BytesIO())
+    sys.stderr = sys.stderr or io.TextIOWrapper(io.BytesIO())
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="whytree")

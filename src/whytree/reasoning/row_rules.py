@@ -19,48 +19,51 @@ MOST_PARTS = 3
 
 def row_rules(model: Model, located: Located) -> pl.Series:
     """A rule for each row that is true of it. For a spread row, `62%: rule; 38%: rule`."""
-    spread = located.was_spread
-    whole = np.flatnonzero(~spread)
-    if not spread.any():
-        return _rules_at(model, located, whole, located.node).alias("reason")
-    row, node, share, rank, others = _heaviest_parts(located)
-    texts = _rules_at(model, located, np.r_[whole, row], np.r_[located.node[whole], node])
-    percents = pl.Series(["<1%: ", *(f"{percent}%: " for percent in range(1, 100)), ">99%: "])
-    parts = percents.gather(np.rint(share * 100).astype(int)) + texts[len(whole) :]
-    first, beyond = np.flatnonzero(rank == 0), len(rank)
-    # One more entry, a null, stands in where a row has fewer parts.
-    parts, rank = parts.extend_constant(None, 1), np.r_[rank, [-1] * MOST_PARTS]
-    slots = [
-        parts.gather(np.where(rank[first + n] == n, first + n, beyond)) for n in range(MOST_PARTS)
-    ]
-    more = pl.when(pl.lit(pl.Series(others)) > 0).then(pl.format("{} more", pl.Series(others)))
-    joined = pl.select(pl.concat_str(*slots, more, separator="; ", ignore_nulls=True)).to_series()
-    place = np.empty(len(spread), np.int64)
-    place[np.r_[whole, row[first]]] = np.arange(len(spread))
-    return texts[: len(whole)].append(joined).gather(place).alias("reason")
+    spread = np.flatnonzero(located.was_spread)
+    if not len(spread):
+        return _rules_at(model, located, slice(None), located.node).alias("reason")
+    whole = np.flatnonzero(~located.was_spread)
+    nodes, shares, sizes = _heaviest_parts(located)
+    rows = np.r_[np.tile(spread, MOST_PARTS), whole]
+    texts = _rules_at(model, located, rows, np.r_[nodes.ravel(), located.node[whole]])
+    percents = pl.Series(["<1%", *(f"{percent}%" for percent in range(1, 100)), ">99%"])
+    pieces = []
+    for rank, share in enumerate(shares):
+        labels = "; " * (rank > 0) + percents + ": "
+        own = (
+            labels.gather(np.rint(share * 100).astype(int)),
+            texts.slice(rank * len(spread), len(spread)),
+        )
+        pieces += [pl.when(pl.Series(sizes > rank)).then(piece) for piece in own]
+    more = pl.format("; {} more", pl.Series(sizes - MOST_PARTS))
+    pieces.append(pl.when(pl.Series(sizes > MOST_PARTS)).then(more))
+    joined = pl.select(pl.concat_str(pieces, ignore_nulls=True)).to_series()
+    place = np.empty(len(located.node), np.int64)
+    place[np.r_[spread, whole]] = np.arange(len(place))
+    return joined.append(texts.slice(nodes.size)).gather(place).alias("reason")
 
 
 def _heaviest_parts(located: Located) -> tuple[Array, ...]:
-    """The row, node, share and rank of each part that is shown, and per row how many are not."""
+    """The spread rows' nodes and shares, by rank and then row; and each row's count of parts."""
     batches = []
     for row, node, share in located.spread_parts():
-        order = np.lexsort((-share, row))
         first = np.flatnonzero(np.diff(row, prepend=-1))
-        sizes = np.diff(first, append=len(row))
-        rank = np.arange(len(row)) - np.repeat(first, sizes)
-        shown = order[rank < MOST_PARTS]
-        kept = row[shown], node[shown], share[shown], rank[rank < MOST_PARTS]
-        batches.append((*kept, sizes - MOST_PARTS))
-    return tuple(map(np.concatenate, zip(*batches, strict=True)))
+        sizes, left, picks = np.diff(first, append=len(row)), share.copy(), []
+        # A few passes for the largest are far quicker than sorting every part.
+        for _ in range(MOST_PARTS):
+            largest = np.flatnonzero(left == np.repeat(np.maximum.reduceat(left, first), sizes))
+            picks.append(largest[np.searchsorted(largest, first)])
+            left[picks[-1]] = -1
+        batches.append((node[np.array(picks)], share[np.array(picks)], sizes))
+    return tuple(np.concatenate(arrays, axis=-1) for arrays in zip(*batches, strict=True))
 
 
-def _rules_at(model: Model, located: Located, rows: Array, nodes: Array) -> pl.Series:
+def _rules_at(model: Model, located: Located, rows: Array | slice, nodes: Array) -> pl.Series:
     """The rule of each node, as worded for the row beside it."""
     wordings = _Wordings(model, nodes)
     met_unseen = located.met_unseen[rows]
     for feature in model.tree.used_features.tolist():
-        column = located.cells.column(feature)
-        values = column if len(rows) == len(column) and not model.tree.spreads else column[rows]
+        values = located.cells.column(feature)[rows]
         wordings.reword(feature, np.flatnonzero(np.isnan(values)), "gap")
         if model.schema.columns[feature].is_categorical:
             suspects = np.flatnonzero(met_unseen & ~np.isnan(values))
