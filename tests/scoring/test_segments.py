@@ -48,7 +48,7 @@ def test_spread_rows_count_in_part():
 def test_one_leaf_and_mistakes():
     model = random_model(0, n_splits=0)
     assert segments(model).select("rule", "share").rows() == [("all rows", 1.0)]
-    with pytest.raises(WhytreeError, match="The classes are 'class 0'"):
+    with pytest.raises(WhytreeError, match="the classes are 'class 0'"):
         segments(model, target_class="other")
     with pytest.raises(WhytreeError, match="none of the model's classes"):
         segments(model, random_rows(model, 0, 2), ["a", "b"])

@@ -43,5 +43,5 @@ def test_names_that_do_not_fit_are_errors():
         class_texts(model, ["a", "b", "c"])
     with pytest.raises(WhytreeError, match="list of names"):
         class_texts(model, "ab")
-    with pytest.raises(WhytreeError, match="The classes are 0, 1"):
+    with pytest.raises(WhytreeError, match="the classes are 0, 1"):
         class_texts(model, {2: "two"})

@@ -10,19 +10,8 @@ import numpy as np
 
 from whytree.errors import WhytreeError
 from whytree.kernels.records import ENTROPY
-from whytree.tree import Array, Column, Schema, Tree
-
-
-def class_position(schema: Schema, label: Any, option: str) -> int:
-    """Where a class stands, however its label is typed."""
-    if schema.classes is None:
-        raise WhytreeError(f"{option} is for classes, and the target is a number.")
-    classes = tuple(schema.classes.tolist())
-    code = Column("", "category", classes, schema.target.spellings).code_of(label)
-    if not code >= 0:
-        listed = ", ".join(map(repr, classes[:20])) + ", …" * (len(classes) > 20)
-        raise WhytreeError(f"{option} names the class {label!r}, but the classes are {listed}.")
-    return int(code)
+from whytree.tree import Array, Schema, Tree
+from whytree.tree.naming import class_position
 
 
 def _amount(value: Any, option: str) -> float:

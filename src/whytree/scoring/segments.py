@@ -87,10 +87,10 @@ def matches_training(table: pl.DataFrame) -> bool:
     return all(np.allclose(table[name], table[f"new_{name}"], 1e-6, 1e-9) for name in names)
 
 
-def focus_class(model: Model, target_class: Any = None) -> int:
+def focus_class(model: Model, target_class: Any = None, option: str = "target_class") -> int:
     """The position of the class whose rate ranks the segments; 0 for a number target."""
     if target_class is not None:
-        return class_position(model, target_class, "The class to rank by")
+        return class_position(model.schema, target_class, option)
     return model.class_of_interest if model.is_classifier else 0
 
 

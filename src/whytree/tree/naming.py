@@ -6,6 +6,7 @@ from typing import Any
 
 from whytree.errors import WhytreeError
 from whytree.tree.model import Model
+from whytree.tree.schema import Column, Schema
 from whytree.tree.wording import counted, number_text
 
 
@@ -39,18 +40,20 @@ def class_texts(model: Model, class_names: Any = None) -> list[str]:
     if not isinstance(class_names, Mapping):
         return _one_each("class_names", class_names, len(texts), "class", "classes")
     for label, name in class_names.items():
-        texts[class_position(model, label, "class_names")] = str(name)
+        texts[class_position(model.schema, label, "class_names")] = str(name)
     return texts
 
 
-def class_position(model: Model, label: Any, argument: str) -> int:
-    """Where a label is in `model.classes`, however it is typed (`1`, `1.0`, `"1"`)."""
-    labels = tuple(model.classes.tolist())
-    position = replace(model.schema.target, categories=labels).code_of(label)
-    if not position >= 0:
-        listed = ", ".join(map(repr, labels[:20])) + ", …" * (len(labels) > 20)
-        raise WhytreeError(f"{argument}: {label!r} is not a class. The classes are {listed}.")
-    return int(position)
+def class_position(schema: Schema, label: Any, option: str) -> int:
+    """Where a class stands, however its label is typed."""
+    if schema.classes is None:
+        raise WhytreeError(f"{option} is for classes, and the target is a number.")
+    classes = tuple(schema.classes.tolist())
+    code = Column("", "category", classes, schema.target.spellings).code_of(label)
+    if not code >= 0:
+        listed = ", ".join(map(repr, classes[:20])) + ", …" * (len(classes) > 20)
+        raise WhytreeError(f"{option} names the class {label!r}, but the classes are {listed}.")
+    return int(code)
 
 
 def _one_each(argument: str, given: Any, expected: int, *unit: str) -> list[str]:

@@ -47,7 +47,7 @@ def segments(
     if not as_json:
         check_table_path(output)
     model = load_model(model_file)
-    focus = focus_class(model, target_class)
+    focus = focus_class(model, target_class, "--class")
     X = y = weights = None
     if data is not None:
         model, _, rows = read_for(model, data, reading, outcomes, target="optional")
