@@ -34,13 +34,18 @@ def grow_tree(
     growth = grow_levels(rows, recipe, splitter, progress=progress)
     del rows
     levels = list(growth)
-    tree = assemble(root, levels, values, schema, recipe)
-    if levels and levels[0].stands is not None:
-        stands = ~tree.is_leaf
-        stands[~tree.is_leaf] = np.concatenate([level.stands for level in levels])
-        tree = keep_splits(tree, stands)
+    tree = standing(assemble(root, levels, values, schema, recipe), levels)
     max_leaves = recipe.limits.max_leaves
     return tree if max_leaves is None else best_first(tree, max_leaves)
+
+
+def standing(tree: Tree, levels: list[Level]) -> Tree:
+    """The tree less the splits whose gain fell short."""
+    if not levels or levels[0].stands is None:
+        return tree
+    stands = ~tree.is_leaf
+    stands[~tree.is_leaf] = np.concatenate([level.stands for level in levels])
+    return keep_splits(tree, stands)
 
 
 def assemble(

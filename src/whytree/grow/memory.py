@@ -222,6 +222,11 @@ class MemoryRows:
         return Entries(np.empty((n_slots, capacity), np.int64), np.arange(n_slots))
 
     @property
+    def n_keys(self) -> Array:
+        """Each column's number of distinct values in the whole table, gaps counting as one."""
+        return self._table.n_keys
+
+    @property
     def values(self) -> Values:
         return self._table.training.cells.at
 
