@@ -3,12 +3,14 @@
 import whytree
 
 CLASSIFIERS = [
+    whytree.AutoTreeClassifier,
     whytree.DecisionTreeClassifier,
     whytree.ID3Classifier,
     whytree.C45Classifier,
     whytree.CHAIDClassifier,
 ]
 REGRESSORS = [
+    whytree.AutoTreeRegressor,
     whytree.DecisionTreeRegressor,
     whytree.CHAIDRegressor,
 ]

@@ -8,15 +8,22 @@ import numpy as np
 from whytree.algorithms import options
 from whytree.algorithms.base import Algorithm, Run, columns_of_kind
 from whytree.algorithms.costs import class_weights, cost_matrix, steering_weights, unsteered
+from whytree.algorithms.sizing import node_losses
 from whytree.data.training import Training
 from whytree.errors import WhytreeError
 from whytree.grow.choosing import by_gain, by_gain_ratio
+from whytree.grow.lookahead import grow_ahead
+from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import Limits, Recipe, Scan
 from whytree.grow.source import Source
 from whytree.grow.table_scans import two_subsets
 from whytree.kernels.records import GAPS_JOIN, POISSON, Rules
-from whytree.prune.cost_complexity import PruningPath, prune_at, pruning_path
-from whytree.tree import TIE, Array, Model
+from whytree.prune import alpha_for_size, best_subtree, collapse_alphas, prune_at, pruning_path
+from whytree.prune.cost_complexity import PruningPath
+from whytree.tree import TIE, Array, Model, Tree
+
+LOOKAHEAD_WORK = 5e8
+"""Cells that the search may visit: a second or two."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,10 +78,43 @@ class Cart(Algorithm):
         criterion = self.criterion_code(training)
         if criterion == POISSON:
             _require_counts(training)
-        tree = prune_at(self.grow(self.weighted(training, costs), run), self.ccp_alpha)
+        weighted = self.weighted(training, costs)
+        tree = prune_at(self.grow(weighted, run), self.ccp_alpha)
+        notes: tuple[str, ...] = ()
+        if self.splitter == "lookahead" and isinstance(weighted, Training):
+            tree = self._looking_ahead(weighted, tree, run)
+        elif self.splitter == "lookahead":
+            notes = ("Lookahead is left out on a cluster, so the splits are the greedy ones.",)
         if costs is not None:
             tree = unsteered(tree, steering_weights(costs), criterion)
-        return self.model(tree, training.schema, costs)
+        model = self.model(tree, training.schema, costs)
+        return replace(model, notes=model.notes + notes)
+
+    def _looking_ahead(self, training: Training, greedy: Tree, run: Run) -> Tree:
+        """The lookahead tree, unless the greedy one has a lower loss, or as low with fewer leaves."""
+        if self.max_features is not None:
+            raise WhytreeError("Lookahead tries every column. Leave out max_features.")
+
+        def losses(tree: Tree) -> Array:
+            return node_losses(Model(tree, training.schema))
+
+        penalty, whole = 0.0, greedy
+        if self.max_leaf_nodes or self.ccp_alpha:
+            # Look for the tree that is best at the size that it will be cut to.
+            whole = replace(self, max_leaf_nodes=None).grow(training, run)
+            penalty = alpha_for_size(collapse_alphas(whole, losses(whole)), greedy.n_leaves)
+        # The search expects balanced trees, so a lopsided one gets less of it.
+        mean_depth = (whole.depth * whole.n_rows)[whole.is_leaf].sum() / training.n_rows
+        work = LOOKAHEAD_WORK * min(1.0, np.log2(training.n_rows + 1) / max(mean_depth, 1))
+        recipe = self.recipe(training)
+        rows = MemoryRows.root(training, recipe.scan.rules.criterion, run.threads)
+        ahead = grow_ahead(rows, training.schema, recipe, work, penalty * training.total_weight)
+        if self.max_leaf_nodes:
+            ahead = best_subtree(ahead, losses(ahead), self.max_leaf_nodes)
+        ahead = prune_at(ahead, self.ccp_alpha)
+        saved = losses(greedy)[greedy.is_leaf].sum() - losses(ahead)[ahead.is_leaf].sum()
+        ties = abs(saved) <= TIE * losses(greedy)[0]
+        return ahead if (ahead.n_leaves < greedy.n_leaves if ties else saved > 0) else greedy
 
     def why_pruned(self, model: Model) -> str:
         if not self.ccp_alpha:

@@ -34,12 +34,21 @@ def grow_ahead(
     """Grow with lookahead, leaving any limit on leaves for pruning to apply."""
     limits = replace(recipe.limits, max_depth=deepest(recipe.limits), max_leaves=None)
     recipe = replace(recipe, limits=limits)
-    root, splitter = rows.nodes, _Lookahead(recipe, work, penalty, outermost=True)
+    root = rows.nodes
+    # Even with no penalty, the smaller of two equally good trees should win.
+    penalty = max(penalty, 100 * TIE * float(_loss(recipe, root)[0]))
+    splitter = _Lookahead(recipe, work, penalty, outermost=True)
     levels = list(grow_levels(rows, recipe, splitter))
     tree = assemble(root, levels, rows.values, schema, recipe)
     looked_ahead = np.zeros(tree.node_count, bool)
     looked_ahead[~tree.is_leaf] = np.concatenate([looked_ahead[:0], *splitter.overruled])
     return standing(replace(tree, looked_ahead=looked_ahead), levels)
+
+
+def _loss(recipe: Recipe, nodes: Nodes) -> Array:
+    if recipe.scan.rules.criterion >= SQUARED_ERROR:
+        return nodes.loss
+    return nodes.stats[:, WEIGHT] - nodes.stats[:, SUMS:].max(axis=1)
 
 
 def _with_rules(recipe: Recipe, **changes: int) -> Recipe:
@@ -80,7 +89,7 @@ class _Lookahead:
                 work = (before - self.work_left) * (count - heats) / heats
                 again = self._objectives(rows, some_splits(shortlist, finalists), depth, work)
                 objective[finalists] = np.minimum(objective[finalists], again)
-            slack = TIE * self._loss(rows.nodes)[shortlist.node[greedy_ones]]
+            slack = TIE * _loss(self._recipe, rows.nodes)[shortlist.node[greedy_ones]]
             chosen = _first_best(objective, greedy_ones, slack)
         self.overruled.append(chosen != greedy_ones)
         return some_splits(shortlist, chosen)
@@ -108,7 +117,7 @@ class _Lookahead:
         if not len(at := np.flatnonzero(column >= 0)):
             return None
         best = rows.splits(scan, scanned[at], column[at], found.low_rows[column[at], at])
-        found.score[:, self._loss(rows.nodes)[scanned] <= self._penalty] = -np.inf
+        found.score[:, _loss(self._recipe, rows.nodes)[scanned] <= self._penalty] = -np.inf
         if found.score.max() == -np.inf:
             return best
         return distinct([best, alternatives(rows, scan, scanned, found, count)])
@@ -133,23 +142,18 @@ class _Lookahead:
     def _finish(self, rows: Rows, scanned: Array, depth: int) -> Splits | None:
         """Greedily, except that the last level has nothing to aim for but few errors."""
         # No split can save more than a node loses.
-        scanned = scanned[self._loss(rows.nodes)[scanned] > self._penalty]
+        scanned = scanned[_loss(self._recipe, rows.nodes)[scanned] > self._penalty]
         self.work_left -= rows.nodes.stats[scanned, ROWS].sum() * len(self._recipe.scan.tabled)
         last = self._classify and depth + 1 == self._max_depth
         split = self._by_errors if last else self._greedy
         return split(rows, scanned, depth) if len(scanned) else None
-
-    def _loss(self, nodes: Nodes) -> Array:
-        if not self._classify:
-            return nodes.loss
-        return nodes.stats[:, WEIGHT] - nodes.stats[:, SUMS:].max(axis=1)
 
     def _best_subtrees(self, levels: list[Level]) -> Array:
         """For each split of the first level, the least objective under it."""
         rules, top = self._recipe.scan.rules, levels[0].children.stats
         below, split_nodes = np.empty(0), np.empty(0, np.int64)
         for level in reversed(levels):
-            objective = self._loss(level.children) + self._penalty
+            objective = _loss(self._recipe, level.children) + self._penalty
             objective[split_nodes] = np.minimum(objective[split_nodes], below)
             below, split_nodes = objective[::2] + objective[1::2], level.splits.node
             if level.stands is not None:

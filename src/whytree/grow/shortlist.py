@@ -10,7 +10,9 @@ from whytree.kernels.shortlisting import thresholds_along
 from whytree.tree import Array
 
 
-def alternatives(rows: MemoryRows, scan: Scan, scanned: Array, found: Candidates, count: int) -> Splits:
+def alternatives(
+    rows: MemoryRows, scan: Scan, scanned: Array, found: Candidates, count: int
+) -> Splits:
     """Up to `count` splits for each node, more of them on its better columns.
 
     A column offers its best split first. A number column then offers thresholds that halve its

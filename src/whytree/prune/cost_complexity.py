@@ -31,6 +31,11 @@ def collapse_alphas(tree: Tree, loss: Array | None = None) -> Array:
     return alpha
 
 
+def alpha_for_size(alphas: Array, max_leaves: int) -> float:
+    """The least penalty that leaves a two-way tree with these alphas at most that many leaves."""
+    return float(np.sort(alphas)[-max_leaves]) if max_leaves <= len(alphas) else 0.0
+
+
 def prune_at(tree: Tree, alpha: float) -> Tree:
     return keep_splits(tree, collapse_alphas(tree) > alpha * (1 + TIE)) if alpha else tree
 

@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from whytree.data.folds import apart, fold_masks, hold_out_mask
 from whytree.data.training import Training
-from whytree.errors import WhytreeError
 from whytree.scoring.class_scores import ClassScores
 from whytree.scoring.evaluation import Evaluation, scores_on
 from whytree.tree import Array, Model
@@ -17,7 +17,6 @@ from whytree.tree.aligning import aligned
 from whytree.tree.naming import label_text
 from whytree.tree.wording import counted, printable
 
-FOLDS = 5
 LARGE_ROWS, LARGE_TEST_SIZE = 100_000, 0.2
 """Above this many rows one hold-out is as precise as anyone needs, at a fifth of the work."""
 FEW_ROWS = 50
@@ -66,23 +65,11 @@ class HonestScores:
 
 def held_out_rows(training: Training, test_size: float | None = None, seed: int = 0) -> list[Array]:
     """For each refit, a mask of the rows that it is scored on. Classes are shared out evenly."""
-    n_rows = training.n_rows
-    if test_size is None and n_rows > LARGE_ROWS:
+    if test_size is None and training.n_rows > LARGE_ROWS:
         test_size = LARGE_TEST_SIZE
-    order = np.random.default_rng(seed).permutation(n_rows)
-    if training.n_classes:
-        order = order[np.argsort(training.target.astype(np.int16)[order], kind="stable")]
-    place = np.empty(n_rows, np.int64)
-    place[order] = np.arange(n_rows)
     if test_size is None:
-        return [place % FOLDS == fold for fold in range(min(FOLDS, n_rows))] if n_rows > 1 else []
-    n_test = round(test_size * n_rows) if 0 < test_size < 1 else 0
-    if not 0 < n_test < n_rows:
-        raise WhytreeError(
-            f"A test size of {test_size} does not divide {counted(n_rows, 'row')} in two. Give "
-            "a share between 0 and 1, such as 0.25."
-        )
-    return [(place * n_test + n_rows // 2) % n_rows < n_test]
+        return fold_masks(training, seed)
+    return [hold_out_mask(training, test_size, seed)]
 
 
 def honest_scores(
@@ -100,8 +87,8 @@ def honest_scores(
         return HonestScores(seen, remarks=remarks, focus=focus)
     parts = []
     for tested in held_out:
-        refitted = refit(training.take(np.flatnonzero(~tested)))
-        parts.append(scores_on(refitted, training.take(np.flatnonzero(tested)), n_jobs))
+        learning, held = apart(training, tested)
+        parts.append(scores_on(refit(learning), held, n_jobs))
     unseen = reduce(add, parts)
     if isinstance(unseen, ClassScores):
         unseen = replace(unseen, usual_answer=int(model.decisions[0]))

@@ -1,0 +1,234 @@
+"""The default tree: CART grown in a few ways, with the way and the size chosen on held-out rows."""
+
+import shlex
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+
+from whytree.algorithms import options
+from whytree.algorithms.base import Algorithm, Run
+from whytree.algorithms.cart import Cart
+from whytree.algorithms.costs import steering_weights, unsteered
+from whytree.algorithms.sizing import (
+    RUNGS,
+    Ladder,
+    Trial,
+    added,
+    pruning_losses,
+    pruning_table,
+    trial,
+)
+from whytree.data.folds import apart, fold_masks, hold_out_mask
+from whytree.data.training import Training
+from whytree.grow.assembling import grow_tree
+from whytree.grow.guarding import guarded
+from whytree.grow.lookahead import grow_ahead
+from whytree.grow.memory import MemoryRows
+from whytree.grow.recipe import Recipe
+from whytree.grow.source import Source, root_rows
+from whytree.kernels.records import ENTROPY
+from whytree.kernels.threads import Threads
+from whytree.prune import alpha_for_size, best_subtree, collapse_alphas, keep_splits
+from whytree.tree import Array, Model, Tree
+from whytree.tree.naming import label_text
+from whytree.tree.wording import percent_text, printable
+
+DEEPEST = 30
+FEW_ROWS, FEW_ROWS_PENALTY = 50, 0.04
+"""Below this many rows folds are too small to judge by, so a leaf must save a set share of the
+rows' weight, or of a number target's variance."""
+LARGE_ROWS, HELD_OUT_SHARE = 100_000, 0.2
+"""Above this many rows, one hold-out judges as well as five folds."""
+REGRESSION_LEAF_ROWS = (10, 3, 25)
+"""A mean needs rows to be steady, and noisier targets need more."""
+LOOKAHEAD_WORK = 2e7
+_SIDE_BY_SIDE_CELLS = 1_000_000
+"""Up to this size, threads take a fold each. Above it they share out each fold's columns."""
+
+
+class _Way(NamedTuple):
+    """One way to grow the tree."""
+
+    leaf_rows: float
+    lookahead_penalty: float | None = None
+    """Per leaf and unit of weight. None grows greedily."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Auto(Algorithm):
+    name = "auto"
+    title = "Auto"
+    checks: ClassVar = options.CHECKS | {
+        "min_samples_leaf": (options.whole(1), options.SHARE, options.NONE)
+    }
+
+    min_samples_leaf: float | None = None  # type: ignore[assignment]
+    random_state: Any = 0
+
+    def recipe(self, training: Source) -> Recipe:
+        cart = Cart(
+            criterion="entropy" if training.n_classes else None,
+            max_depth=self.max_depth or DEEPEST,
+            min_samples_leaf=self.min_samples_leaf or 1,
+            # Splits of a smaller part of a large table would never survive pruning.
+            min_samples_split=max(2, training.n_rows // 20_000),
+        )
+        return guarded(cart.recipe(training), training.schema)
+
+    def weighted(self, training: Source, costs: Array | None) -> Source:
+        return Cart().weighted(training, costs)
+
+    def learn(self, training: Source, costs: Array | None, run: Run) -> Model:
+        search = _Search(self, training, costs, run)
+        if training.n_rows < FEW_ROWS:
+            return search.without_folds()
+        return search.best_model()
+
+    def why_pruned(self, model: Model) -> str:
+        if model.pruning is None:
+            return "any split here saved too little to keep"
+        return "any split here was pruned, since trees of that size did no better on held-out rows"
+
+    def why_not_greedy(self) -> str:
+        return "Auto charges a split on categories half a bit for each category beyond two"
+
+    def why_no_split(self) -> str:
+        return "no split predicts held-out rows better than one answer for all"
+
+
+class _Search:
+    """One fit."""
+
+    def __init__(self, auto: Auto, training: Source, costs: Array | None, run: Run) -> None:
+        self.auto, self.training, self.costs, self.run = auto, training, costs, run
+        self.seed, self.n_grown = options.seed_of(auto.random_state), 0
+        self.leaf_rows = (1,) if training.n_classes else REGRESSION_LEAF_ROWS
+        if auto.min_samples_leaf is not None or training.n_rows < FEW_ROWS:
+            self.leaf_rows = (auto.min_samples_leaf or 1,)  # type: ignore[assignment]
+        levels = min(np.log2(training.n_rows + 1), auto.max_depth or DEEPEST)
+        affordable = training.n_cells * levels * max(levels, 2) < LOOKAHEAD_WORK
+        self.looks_ahead = isinstance(training, Training) and affordable
+        self.is_large = training.n_rows > LARGE_ROWS or not isinstance(training, Training)
+
+    def without_folds(self) -> Model:
+        way = _Way(self.leaf_rows[0])
+        model = self._grown(way, self.training, self.run.threads)
+        scale = model.tree.impurity[0] if not model.is_classifier else 1.0
+        scale *= 1.0 if self.costs is None else steering_weights(self.costs).min()
+        ladder = Ladder(self._within_size(model), np.array([FEW_ROWS_PENALTY * scale]))
+        note = f"With under {FEW_ROWS} rows, the size of the tree was not checked on held-out rows."
+        return self._finished(ladder, 0, way, note)
+
+    def best_model(self) -> Model:
+        ladders: dict[_Way, Ladder] = {}
+        trials: dict[_Way, Trial] = {}
+        whole = self._grown(_Way(self.leaf_rows[0]), self.training, self.run.threads)
+        self.penalties = RUNGS * pruning_losses(whole)[0] / whole.tree.weight[0]
+        ladders[_Way(self.leaf_rows[0])] = self._ladder(whole)
+        for leaf_rows in self.leaf_rows:
+            trials[_Way(leaf_rows)] = self._judged(_Way(leaf_rows))
+        way = min(trials, key=lambda way: trials[way].priced().min())
+        if self.looks_ahead:
+            ahead = way._replace(lookahead_penalty=self._penalty(trials[way], whole))
+            trials[ahead] = self._judged(ahead)
+            way = min((way, ahead), key=lambda way: trials[way].priced().min())
+        ladder = ladders.get(way) or self._ladder(self._grown(way, self.training, self.run.threads))
+        note = "" if isinstance(self.training, Training) else _ON_A_CLUSTER
+        model = self._finished(ladder, trials[way].best_rung(), way, note)
+        return replace(model, pruning=pruning_table(ladder, trials[way]))
+
+    def _penalty(self, greedy: Trial, whole: Model) -> float:
+        """The penalty that lookahead should expect: the one that greedy trees are pruned at."""
+        penalty = float(self.penalties[greedy.best_rung()])
+        if greedy.leaves[greedy.best_rung()] == greedy.n_folds:
+            # Greedy found nothing, which is when a hidden interaction is most worth a look.
+            penalty = float(self.penalties[0] / 50)
+        if self.auto.max_leaf_nodes is None:
+            return penalty
+        alphas = collapse_alphas(whole.tree, pruning_losses(whole))
+        return max(penalty, alpha_for_size(alphas, self.auto.max_leaf_nodes))
+
+    def _folds(self) -> Iterator[Any]:
+        """Masks of held-out rows, or None for a cluster's own hold-out."""
+        if not isinstance(self.training, Training):
+            yield None
+        elif self.is_large:
+            yield hold_out_mask(self.training, HELD_OUT_SHARE, self.seed)
+        else:
+            yield from fold_masks(self.training, self.seed)
+
+    def _judged(self, way: _Way) -> Trial:
+        training, masks, trials = self.training, list(self._folds()), {}
+        side_by_side = len(masks) > 1 and training.n_cells <= _SIDE_BY_SIDE_CELLS
+
+        def judge(fold: int, _thread: int) -> None:
+            if isinstance(training, Training):
+                learning, held = apart(training, masks[fold])
+            else:
+                learning, held = training.hold_out(HELD_OUT_SHARE, self.seed)  # type: ignore[assignment]
+            model = self._grown(way, learning, Threads(1) if side_by_side else self.run.threads)
+            trials[fold] = trial(self._ladder(model), held)
+
+        self.run.threads.each(judge, range(len(masks)), 4 * training.n_cells * side_by_side)
+        return added([trials[fold] for fold in range(len(masks))])
+
+    def _grown(self, way: _Way, rows: Source, threads: Threads) -> Model:
+        """An unpruned tree, with observed counts."""
+        weighted = self.auto.weighted(rows, self.costs)
+        recipe = replace(self.auto, min_samples_leaf=way.leaf_rows).recipe(weighted)
+        criterion = recipe.scan.rules.criterion
+        if way.lookahead_penalty is None:
+            tree = grow_tree(
+                root_rows(weighted, criterion, threads), rows.schema, recipe, None, self._advance
+            )
+        else:
+            assert isinstance(weighted, Training)
+            root, penalty = MemoryRows.root(weighted, criterion, threads), way.lookahead_penalty
+            tree = grow_ahead(
+                root, rows.schema, recipe, LOOKAHEAD_WORK, penalty * rows.total_weight
+            )
+        if self.costs is not None:
+            tree = unsteered(tree, steering_weights(self.costs), ENTROPY)
+        self.n_grown += 1
+        return Model(tree, rows.schema, costs=self.costs)
+
+    def _advance(self, within_tree: float) -> None:
+        if self.run.progress is not None:
+            n_ways = len(self.leaf_rows) + self.looks_ahead
+            n_trees = n_ways * (1 if self.is_large else 5) + 1 + (n_ways > 1)
+            self.run.progress(min(1.0, (self.n_grown + within_tree) / n_trees))
+
+    def _within_size(self, model: Model) -> Model:
+        if (max_leaves := self.auto.max_leaf_nodes) is None:
+            return model
+        return replace(model, tree=best_subtree(model.tree, pruning_losses(model), max_leaves))
+
+    def _ladder(self, model: Model) -> Ladder:
+        return Ladder(self._within_size(model), self.penalties)
+
+    def _finished(self, ladder: Ladder, rung: int, way: _Way, note: str) -> Model:
+        tree = keep_splits(ladder.model.tree, ladder.alphas > ladder.penalties[rung])
+        chosen = replace(self.auto, min_samples_leaf=way.leaf_rows)
+        model = chosen.model(tree, self.training.schema, self.costs)
+        notes = (*model.notes, _rare_class_hint(model, tree), note)
+        return replace(model, notes=tuple(filter(None, notes)))
+
+
+_ON_A_CLUSTER = "On a cluster, the size is chosen on one hold-out and lookahead is left out."
+_RARE = 0.35
+
+
+def _rare_class_hint(model: Model, tree: Tree) -> str:
+    if tree.node_count > 1 or not model.is_classifier or model.costs is not None:
+        return ""
+    rarest = model.class_of_interest
+    share = float(model.probabilities[0, rarest])
+    if not 0 < share < _RARE:
+        return ""
+    label, cost = printable(label_text(model.classes[rarest])), round(1 / share - 1)
+    return (
+        f"Only {percent_text(share)} of rows are {label}. To find the groups where they are most "
+        f"common, say what missing one costs: --cost {shlex.quote(f'{label}={cost}')}, or `costs` in Python."
+    )
