@@ -10,7 +10,8 @@ from whytree.algorithms.base import Algorithm, Run, columns_of_kind
 from whytree.algorithms.options import CHECKS, FLAG, Check, row_count
 from whytree.data.training import Training
 from whytree.errors import WhytreeError
-from whytree.grow.average_gain import AverageGain, known_groups, training_values
+from whytree.grow.average_gain import AverageGain, known_groups
+from whytree.grow.charging import training_values
 from whytree.grow.recipe import Limits, Recipe, Scan
 from whytree.grow.source import Source
 from whytree.kernels.admissible import ROUNDING

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from whytree.data.training import Training
+from whytree.grow.charging import Bill, ThresholdCharge
 from whytree.grow.recipe import Scan, Values, blank_candidates
 from whytree.grow.sorting import sorted_entries
 from whytree.grow.splits import blank_splits, joined, some_splits
@@ -43,6 +44,7 @@ class _Table:
     threads: Threads
     n_keys: Array
     x_log_x: Array
+    charge: ThresholdCharge
 
     @property
     def width(self) -> int:
@@ -76,7 +78,8 @@ class MemoryRows:
         target = np.require(training.target, requirements="W")
         weights = _NONE if training.weights is None else training.weights
         layout = Layout(np.array([0, training.n_rows]), target, weights)
-        rows = cls(_Table(training, criterion, threads, n_keys, x_log_x), layout, entries)
+        table = _Table(training, criterion, threads, n_keys, x_log_x, ThresholdCharge(training))
+        rows = cls(table, layout, entries)
         rows._summarise(0, 1)
         return rows
 
@@ -135,6 +138,16 @@ class MemoryRows:
         sweeping.sweep_columns(
             columns, scanned, rules, self.entries, level, classes, room, bar, found
         )
+        if rules.side_share:
+            table.charge.apply(columns, scanned, rules, self._level, found)
+
+    def bill(self, rules: Rules, node: int, column: int, low_rows: int) -> Bill:
+        """What C4.5 charged a scanned threshold, given `Candidates.low_rows`. Serves `steps`."""
+        return self._table.charge.bill(column, node, rules, self._level, low_rows)
+
+    @property
+    def _level(self) -> tuple[Entries, Layout, Nodes]:
+        return self.entries, self.layout, self.nodes
 
     def _scan_tables(self, scan: Scan, columns: Array, scanned: Array, found: Candidates) -> None:
         which, at = np.nonzero(~np.isnan(found.score[columns]))

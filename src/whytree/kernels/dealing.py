@@ -52,7 +52,7 @@ class Linked(NamedTuple):
     """From here on, the items' arrays are free for the nodes below it."""
     known: Array
     """Scratch: the weight that came to it by value."""
-    count: Array
+    n_used: Array
     """One number: the nodes in use."""
 
 
@@ -73,8 +73,8 @@ def code_of(value: float, cut: float) -> int:
 @routine
 def _add_leaf(tree: Linked, node: int, code: int, child_of: Array) -> int:
     """An empty leaf for a category that this split had not met."""
-    leaf, before = tree.count[0], code - 1
-    tree.count[0] += 1
+    leaf, before = tree.n_used[0], code - 1
+    tree.n_used[0] += 1
     while before >= 0 and child_of[before] == NONE:
         before -= 1
     if before < 0:
@@ -101,7 +101,7 @@ def _count_items(grown: Grown, tree: Linked, items: Items, node: int) -> int:
         else:
             child = items.child_of[np.uint64(code_of(value, cut))]
             if child == NONE:
-                if tree.count[0] == len(tree.split):
+                if tree.n_used[0] == len(tree.split):
                     return NO_ROOM_FOR_NODES
                 child = _add_leaf(tree, node, int(value), items.child_of)
             tree.end[np.uint64(child)] += 1

@@ -173,7 +173,7 @@ def prune_by_errors(
 
     A row of `log` has the fields of `prune.error_based.Decision`. `stats` is scratch.
     """
-    node, descending, n_decisions = np.int64(0), True, 0
+    node, descending, n_decisions = 0, True, 0
     while node != NONE:
         if descending and tree.split[node] != NONE:
             top = tree.top[tree.parent[node]] if node else tree.end[0]

@@ -34,7 +34,7 @@ class Rules(NamedTuple):
     best_only: bool = True
     """Only the highest gain of a node matters, so a column that cannot reach it may give up."""
     side_share: float = 0.0
-    """Above 0, thresholds follow C4.5: see `admissible`. The charge can make a gain negative."""
+    """Above 0, thresholds follow C4.5: see `admissible`."""
 
 
 class Nodes(NamedTuple):

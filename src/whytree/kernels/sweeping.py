@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from whytree.kernels.admissible import ROUNDING, admissible_cuts, least_side
+from whytree.kernels.admissible import ROUNDING, admissible
 from whytree.kernels.compiling import kernel, routine
 from whytree.kernels.records import (
     GAPS_APART,
@@ -188,20 +188,17 @@ def sweep_columns(
             totals = targets.totals[node, : targets.width[node]]
             weight = totals[WEIGHT]
             basis = basis_of(rules.criterion, weight, targets.centre[node], nodes.loss[node])
-            first, end, charge = rules.min_rows - 1, len(span) - rules.min_rows, 0.0
+            first, end = rules.min_rows - 1, len(span) - rules.min_rows
             if rules.side_share:
-                least = least_side(rules, span, layout.weights, weight)
-                first, end, n_cuts = admissible_cuts(span, layout.weights, least)
-                if not n_cuts:
-                    continue
+                _, first, end, n_gaps = admissible(rules, span, layout.weights, weight)
+                end += n_gaps
                 basis = Basis(basis.criterion, weight, basis.mean, ROUNDING * weight)
-                charge = np.log2(n_cuts)
             sweep = Sweep(span, layout.weights, basis, totals, totals, first, end, rules.min_weight)
             needed = bar[at] - 3 * basis.slack
             gain, low_rows, low, apart = _best_split(sweep, rules, targets, classes, room, needed)
             if not low_rows:
                 continue
-            found.score[column, at], found.low_rows[column, at] = gain - charge, low_rows
+            found.score[column, at], found.low_rows[column, at] = gain, low_rows
             if not rules.best_only:
                 bits = information(low, weight) + information(apart, weight)
                 found.information[column, at] = bits + information(weight - low - apart, weight)

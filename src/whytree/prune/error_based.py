@@ -138,7 +138,7 @@ def _linked(tree: Tree, keep: Array, room: int) -> Linked:
         end=end,
         top=top,
         known=np.empty(room),
-        count=np.array([n]),
+        n_used=np.array([n]),
     )
 
 
@@ -152,7 +152,7 @@ def _items(training: Training, room: int) -> Items:
 
 
 def _as_tree(linked: Linked, unpruned: Tree) -> Tree:
-    room = linked.count[0]
+    room = linked.n_used[0]
     order, n_children, loss = np.empty(room, np.int64), np.empty(room, np.int32), np.empty(room)
     n_nodes = raising.list_nodes(linked, order, n_children, loss)
     order, n_children = order[:n_nodes], n_children[:n_nodes]
