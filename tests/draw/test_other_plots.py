@@ -115,6 +115,12 @@ def test_boundary_of_dates_categories_and_one_column():
     assert n_points(ax) == 5000
 
 
+def test_boundary_passes_over_an_empty_column_and_endless_values():
+    X = {"empty": [None] * 4, "a": [-np.inf, 1, 2, 1.7e308], "b": [1, 1, 1, 1]}
+    ax = whytree.plot_boundary(whytree.ID3Classifier().fit(X, list("xxyy")), X, list("xxyy"))
+    assert (ax.get_xlabel(), ax.get_ylabel(), n_points(ax)) == ("a", "b", 2)
+
+
 def test_confusion_holds_scikit_learns_counts(penguins):
     model, X, y = penguins
     shown = np.zeros((3, 3))

@@ -4,6 +4,7 @@ from html import unescape
 import numpy as np
 import polars as pl
 import pytest
+from estimator_lists import ESTIMATORS, REGRESSORS
 from random_trees import random_model
 from sklearn.metrics import confusion_matrix
 from tables import EXAMPLES, shared
@@ -11,9 +12,6 @@ from tables import EXAMPLES, shared
 import whytree
 from whytree import WhytreeError, export_html
 from whytree.scoring.honest import HonestScores
-
-CLASSIFIERS = ["DecisionTreeClassifier", "ID3Classifier"]
-REGRESSORS = ["DecisionTreeRegressor"]
 
 
 def part(page, element_id):
@@ -54,7 +52,9 @@ def test_runners_up_and_arithmetic_match_the_textbook():
     X, y = table.drop("Play"), table["Play"]
     names = {"feature_names": ["Sky", *X.columns[1:]], "class_names": ["Stay", "Go"]}
     root = part(export_html(whytree.ID3Classifier().fit(X, y), X, y, **names), "working-0")
-    assert re.search(r"Sky .*? 0\.4 Wind .*?0\.125 Temperature .*?0\.115 Humidity .*?0\.0349", root)
+    assert re.search(
+        r"Sky .*? 0\.40* Wind .*?0\.1245 Temperature .*?0\.1145 Humidity .*?0\.0349", root
+    )
     assert "P(Go) = 5 10 = 0.5" in root
     assert "0.9183" in root
 
@@ -68,8 +68,8 @@ def test_weighted_training_rows_are_recognised(penguins):
     assert "The arithmetic" in part(page, "working-0")
 
 
-@pytest.mark.parametrize("name", CLASSIFIERS + REGRESSORS)
-def test_no_training_value_reaches_the_page(name):
+@pytest.mark.parametrize("estimator", ESTIMATORS)
+def test_no_training_value_reaches_the_page(estimator):
     group, row = np.arange(120) % 2, np.arange(120)
     # Each private column nearly predicts the target, and so is a runner-up.
     nearly = np.where(row < 2, 1 - group, group)
@@ -79,15 +79,26 @@ def test_no_training_value_reaches_the_page(name):
         "town": [f"SECRET-town-{n}" for n in nearly],
         "salary": np.where(row == 0, 987_650_000, 1),
     })  # fmt: skip
-    y = group * 1000.0 + np.where(row == 0, 7.4321, 7) if name in REGRESSORS else group
+    y = group * 1000.0 + np.where(row == 0, 7.4321, 7) if estimator in REGRESSORS else group
     for columns in (X, X.drop("name", "town")):
-        model = getattr(whytree, name)(max_depth=1, max_leaf_nodes=2).fit(columns, y)
+        model = estimator(max_depth=1, max_leaf_nodes=2).fit(columns, y)
         assert model.tree_.used_features.tolist() == [0]
         page = export_html(model, columns, y)
         assert "The arithmetic" in part(page, "working-0")
         words = " ".join(part(page, f"working-{node}") for node in range(3))
         assert "SECRET" not in page
-        assert not re.search(r"\d{9}|\d{3},\d{3},\d{3}|\b7\.4321|Rows? \d+, \d+", words)
+        assert not re.search(r"\d{9}|987,650|\b7\.4321|Rows? \d+, \d+", words)
+
+
+@pytest.mark.parametrize("estimator", [whytree.DecisionTreeClassifier, whytree.ID3Classifier])
+def test_names_stay_out_even_when_the_tree_splits_on_them(estimator):
+    X, y = {"name": [f"SECRET{n}" for n in range(40)]}, np.arange(40) % 2
+    model = estimator().fit(X, y)
+    assert model.get_n_leaves() > 1
+    for page in (export_html(model), export_html(model, X, y)):
+        assert "SECRET" not in page
+        assert "name, whose values identify rows" in part(page, "summary")
+    assert "The arithmetic" in part(page, "working-0")
 
 
 def test_the_form_offers_only_categories_that_the_tree_lists():

@@ -65,7 +65,7 @@ def plot_boundary(
     if (X_test is None) != (y_test is None):
         raise WhytreeError("Give both X_test and y_test, or neither.")
     model = renamed(fitted, feature_names)
-    drawn = _drawn_features(model, columns)
+    drawn = _best_features(fitted, X) if columns is None else _given_features(model, columns)
     tables = [("row", X, y)]
     if X_test is not None:
         tables = [("training row", X, y), ("test row", X_test, y_test)]
@@ -88,13 +88,23 @@ def plot_boundary(
     return axes[0] if len(axes) == 1 else tuple(axes)
 
 
-def _drawn_features(model: Model, columns: Any) -> list[int]:
+def _best_features(model: Model, X: Any) -> list[int]:
+    """The two most important columns, made up if need be with unused ones that have values."""
+    used = model.tree.used_features
+    best = used[np.argsort(-model.importances[used], kind="stable")][:2].tolist()
+    columns = model.schema.columns
+    for feature in sorted(range(len(columns)), key=lambda at: columns[at].is_categorical):
+        if len(best) == 2:
+            break
+        drawable = columns[feature].categories or not columns[feature].is_categorical
+        if drawable and feature not in best:
+            values = encode(model.schema, X, [feature]).column(feature)
+            best += [feature] * bool(np.isfinite(values).any())
+    return sorted(best) if len(best) == 2 else [best[0] if best else 0, _TARGET]
+
+
+def _given_features(model: Model, columns: Any) -> list[int]:
     names = model.schema.names
-    if columns is None:
-        is_unused = ~np.isin(np.arange(len(names)), model.tree.used_features)
-        is_category = np.array([column.is_categorical for column in model.schema.columns])
-        best = np.lexsort((is_category, -model.importances, is_unused))[:2].tolist()
-        return sorted(best) if len(best) == 2 else [best[0], _TARGET]
     known: dict[Any, int] = {key: at for at, name in enumerate(names) for key in (name, at)}
     given = [columns] if isinstance(columns, str | int) else list(columns)
     for one in given:

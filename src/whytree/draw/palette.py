@@ -41,7 +41,7 @@ def class_labels(model: Model, class_names: Any = None) -> list[str]:
     if texts == own and texts and not isinstance(model.classes.tolist()[0], str):
         prefix = "class " if target == "target" else f"{target} = "
         texts = [prefix + text for text in texts]
-    return [shortened(printable(text), 200) for text in texts]
+    return list(map(printable, texts))
 
 
 class Palette:
@@ -49,7 +49,8 @@ class Palette:
 
     def __init__(self, model: Model, class_names: Any = None) -> None:
         self.model = model
-        self.names = class_labels(model, class_names)
+        self.whole_names = class_labels(model, class_names)
+        self.names = [shortened(name, 200) for name in self.whole_names]
 
     @cached_property
     def named_model(self) -> Model:

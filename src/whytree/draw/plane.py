@@ -12,6 +12,8 @@ from whytree.errors import WhytreeError
 from whytree.tree import Array, Column
 
 _DAY = 86_400_000_000
+_LARGEST = 1e300
+"""Matplotlib overflows on a wider axis, so larger values are left out, as infinities are."""
 _MOST_TICKS = 30
 _FEW_VALUES = 10
 _JITTER = 0.35
@@ -30,10 +32,11 @@ class Scale:
 
     @classmethod
     def of(cls, feature: int, column: Column, values: Array, cuts: Array) -> "Scale":
-        if column.is_categorical:
+        if column.categories:
             return cls(feature, column, (-0.5, len(column.categories) - 0.5), _JITTER)
-        known = values[np.isfinite(values)].astype(float)
-        if not len(known):
+        known = values.astype(float)
+        known = known[np.abs(known) < _LARGEST]
+        if not len(known) or column.is_categorical:
             raise WhytreeError(f"Column {column.name!r} has no values to draw. Choose another.")
         low, high = float(known.min()), float(known.max())
         levels = np.unique(known)
@@ -52,7 +55,8 @@ class Scale:
     def scatter(self, held: Array, rng: np.random.Generator) -> Array:
         """Rows on the axis; NaN for a gap or an unseen category."""
         places = self.place(held) + rng.uniform(-self.jitter, self.jitter, len(held))
-        return np.where(held >= 0, places, np.nan) if self.column.is_categorical else places
+        known = held >= 0 if self.column.is_categorical else np.abs(places) < _LARGEST
+        return np.where(known, places, np.nan)
 
     def label(self, axis: Any) -> None:
         column = self.column

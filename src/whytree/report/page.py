@@ -16,6 +16,7 @@ from whytree.draw.palette import Palette
 from whytree.errors import WhytreeError
 from whytree.export.sql import export_sql
 from whytree.reasoning.steps import Steps
+from whytree.report.privacy import identifiers, without_identifiers
 from whytree.report.scores import score_view
 from whytree.report.summary import summary_of
 from whytree.report.tables import importance_rows, matrix_view, segment_view
@@ -79,7 +80,7 @@ def export_html(
     )
     if (X is None) != (y is None):
         raise WhytreeError("export_html needs both X and y, or neither.")
-    model = renamed(fitted, feature_names)
+    model = without_identifiers(renamed(fitted, feature_names))
     palette = Palette(model, class_names)
     has_focus = len(palette.names) == 2 or model.costs is not None or target_class is not None
     focus = focus_class(model, target_class) if has_focus else None
@@ -108,12 +109,11 @@ def export_html(
         solution=solution,
         no_working=no_working,
     )
-    page = render(arithmetic={})
     if solution is None:
-        return page
-    room = max(
-        _PAGE_BYTES - len(page.encode()), _ARITHMETIC_PER_LEAF * min(model.tree.n_leaves - 30, 100)
-    )
+        return render(arithmetic={})
+    room = _ARITHMETIC_PER_LEAF * min(model.tree.n_leaves - 30, 100)
+    if room < _PAGE_BYTES:
+        room = max(room, _PAGE_BYTES - len(render(arithmetic={}).encode()))
     return render(arithmetic=arithmetic(solution, room))
 
 
@@ -132,6 +132,8 @@ def _solution(
 
 
 def _sql(model: Model, dialect: str, table: str) -> _Sql:
+    if identifiers(model):
+        return _Sql("", "The query would list values that identify rows. export_sql writes it.")
     n_leaves = model.tree.n_leaves
     if n_leaves <= (_MOST_SUMMED_LEAVES if model.tree.spreads else MAX_LEAVES):
         text = export_sql(model, dialect, table)

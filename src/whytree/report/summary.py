@@ -5,6 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from whytree.draw.palette import Palette
+from whytree.report.privacy import identifiers
 from whytree.scoring.costs import cost_sentence
 from whytree.tree.figures import Figures
 from whytree.tree.wording import counted, percent_text, printable
@@ -29,6 +30,12 @@ def summary_of(palette: Palette) -> Summary:
     ]
     costs = [f"{cost_sentence(palette.named_model)}."] if model.costs is not None else []
     sentences = [_outcomes(palette), *costs, *map(printable, model.notes)]
+    sentences += [
+        f"The tree splits on {printable(model.schema.names[at])}, whose values identify rows, so "
+        "this page numbers them and its form does not offer them. Such a split seldom holds for "
+        "new rows: consider dropping the column."
+        for at in identifiers(model)
+    ]
     return Summary(figures, sentences)
 
 

@@ -14,6 +14,7 @@ from whytree.draw.palette import Palette
 from whytree.draw.scene import MARGIN, MOST_LEAVES_DOWN, edge_width
 from whytree.draw.shapes import BEND, Card
 from whytree.draw.svg import FONT_ATTRIBUTES, card_svg
+from whytree.report.privacy import identifiers, listed_codes
 from whytree.tree import SPREAD, STOP, TIE, Model, merged_rules
 from whytree.tree.rules import clause
 from whytree.tree.wording import percent_text, printable, rounded_text
@@ -47,7 +48,7 @@ def tree_view(palette: Palette) -> TreeView:
     labels = [NO_CARD, *map(maker.label, range(1, tree.node_count))]
     data = {
         "nodes": list(_nodes(captions, cards, labels)),
-        "classes": palette.names,
+        "classes": palette.whole_names,
         "hues": palette.hues,
         "costs": None if model.costs is None else model.costs.tolist(),
         "slack": TIE * (1 if model.costs is None else float(model.costs.max())),
@@ -130,11 +131,10 @@ def _split(model: Model, node: int) -> dict[str, Any]:
 
 def form_fields(model: Model) -> list[Field]:
     """A field per column that the tree uses. It offers only categories that some split lists."""
-    tree, fields = model.tree, []
-    owner = np.repeat(tree.feature, np.diff(tree.code_start))
-    for feature in tree.used_features.tolist():
+    fields, withheld = [], identifiers(model)
+    for feature in model.tree.used_features.tolist():
         column = model.schema.columns[feature]
-        codes = np.unique(tree.codes[owner == feature]).tolist()
+        codes = [] if feature in withheld else listed_codes(model.tree, feature)
         options = [(code, printable(column.text(code))) for code in codes]
         name = printable(column.name) + " (UTC)" * column.utc
         fields.append(Field(feature, name, _INPUT_TYPES.get(column.kind, "select"), options))

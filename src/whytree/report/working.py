@@ -7,12 +7,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from whytree.data.training import Training
 from whytree.draw.palette import Palette
 from whytree.reasoning.steps import Candidate, NodeSteps, Steps, steps
 from whytree.reasoning.steps.replay import table_of
-from whytree.tree import Column, Model, Tree
-from whytree.tree.wording import rounded_text
+from whytree.report.privacy import public_schema
+from whytree.tree import Model, Tree
 
 FEWEST_ROWS = 5
 """The threshold beside a smaller group, or its mean, would tell of single rows."""
@@ -33,27 +32,11 @@ class Ranked(NamedTuple):
 def page_steps(fitted: Model, palette: Palette, X: Any, y: Any, sample_weight: Any) -> Steps:
     """The working of the heaviest nodes. Raises `WhytreeError` unless given the training table."""
     model = palette.named_model
-    training = _disguised(model, table_of(fitted, X, y, sample_weight)[0])
+    training, _ = table_of(fitted, X, y, sample_weight)
+    training = replace(training, schema=public_schema(model, training.schema))
     nodes = _affordable(model.tree, len(model.schema.columns))
     solution = steps(model, training, node=nodes, max_candidates=_MOST_WORKED, anonymous=True)
     return replace(solution, nodes=[_without_small_groups(model, one) for one in solution.nodes])
-
-
-def _disguised(model: Model, training: Training) -> Training:
-    """The table, with a number for the name of each category that the tree does not list."""
-    tree = model.tree
-    owner = np.repeat(tree.feature, np.diff(tree.code_start))
-
-    def disguise(feature: int, column: Column) -> Column:
-        listed = set(tree.codes[owner == feature].tolist()) if column.is_categorical else set()
-        names = (
-            column.text(code) if code in listed else f"category #{code + 1}"
-            for code in range(len(column.categories))
-        )
-        return replace(column, name=model.schema.names[feature], categories=tuple(names))
-
-    columns = tuple(disguise(*pair) for pair in enumerate(training.schema.columns))
-    return replace(training, schema=replace(training.schema, columns=columns))
 
 
 def _affordable(tree: Tree, n_columns: int) -> list[int]:
@@ -100,9 +83,9 @@ def arithmetic(solution: Steps, room: int) -> dict[int, Markup]:
     return texts
 
 
-def ranking(node: NodeSteps) -> list[Ranked]:
+def ranking(solution: Steps, node: NodeSteps) -> list[Ranked]:
     return [
-        Ranked(one.column, one.split, rounded_text(one.score, 3), one.chosen)
+        Ranked(one.column, one.split, solution.score_text(one), one.chosen)
         for rank, one in enumerate(node.candidates)
         if rank < _MOST_RANKED or one.chosen
     ]
