@@ -93,6 +93,8 @@ def _memorised_columns(model: Model) -> list[str]:
 def _ignored_class(model: Model) -> list[str]:
     if not model.is_classifier or model.costs is not None:
         return []
+    if any("--cost" in note for note in model.notes):
+        return []
     rare = model.class_of_interest
     share = float(model.probabilities[0, rare])
     is_ignored = rare not in model.decisions[model.tree.is_leaf]

@@ -1,0 +1,154 @@
+import json
+import runpy
+import sqlite3
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+import pytest
+from commands import refusal, whytree, write
+
+import whytree as library
+
+
+@pytest.fixture(autouse=True)
+def model(among_the_examples):
+    whytree("fit penguins.csv -t species -a cart --max-depth 3 --no-scores --save m.json")
+    return library.load("m.json")
+
+
+@pytest.fixture
+def penguins():
+    return library.read_table("penguins.csv")
+
+
+def test_predict_keeps_every_cell_and_adds_the_librarys_answers(model, penguins):
+    table = whytree("predict m.json penguins.csv --proba --leaf --reason").table
+    original = pl.read_csv("penguins.csv", infer_schema=False)
+    assert table.select(original.columns).equals(original)
+    assert table["prediction"].to_list() == model.predict(penguins).tolist()
+    assert table["leaf"].cast(int).to_list() == model.apply(penguins).tolist()
+    shares = table.select(pl.col("^probability_.*$").cast(float)).to_numpy()
+    assert np.array_equal(shares, model.predict_proba(penguins))
+    assert "or missing" in table["reason"][3]
+
+
+@pytest.mark.parametrize("name", ["out.csv", "out.tsv", "out.parquet", "out.xlsx"])
+def test_predict_writes_each_format(name, model, penguins):
+    assert whytree(f"predict m.json penguins.csv -o {name}").out == ""
+    assert library.read_table(name)["prediction"].to_list() == model.predict(penguins).tolist()
+
+
+def test_a_column_named_prediction_is_kept():
+    whytree("predict m.json penguins.csv -o once.csv")
+    again = whytree("predict m.json once.csv")
+    assert again.table.columns[-2:] == ["prediction", "prediction_2"]
+    assert '"prediction_2"' in again.err
+
+
+def test_only_used_columns_are_needed_and_unseen_values_are_counted():
+    whytree("fit malware.csv -a id3 --save id3.json")
+    write("new.csv", **{"attack type": ["Malware", "Worm", "DDoS"]})
+    outcome = whytree("predict id3.json new.csv --unseen ?")
+    assert outcome.table["prediction"].to_list() == ["Yes", "?", "No"]
+    assert "1 row met an unseen category" in outcome.err
+    write("new.csv", **{"Attack Type": ["", ""], "other": ["a", "b"]})
+    assert "missing in all 2 rows" in whytree("predict id3.json new.csv").err
+    assert '"Attack Type"' in refusal("predict id3.json penguins.csv")
+
+
+def test_a_model_fitted_without_names_reads_columns_by_position():
+    tree = library.DecisionTreeRegressor().fit([[0, 1], [0, 2]], [10.0, 20.0])
+    library.save(tree, "plain.json")
+    write("new.csv", a=[5, 5], b=[2, 1], y=[20, 10])
+    assert whytree("predict plain.json new.csv").table["prediction"].to_list() == ["20.0", "10.0"]
+    assert whytree("evaluate plain.json new.csv --json").json["r2"] == 1
+    assert "--proba" in refusal("predict plain.json new.csv --proba")
+
+
+def test_evaluate(model, penguins):
+    scores = whytree("evaluate m.json penguins.csv --json").json
+    assert scores["accuracy"] == pytest.approx(model.score(penguins, penguins["species"]))
+    penguins.rename({"species": "truth"}).write_csv("other.csv")
+    assert whytree("evaluate m.json other.csv --target truth --json").json == scores
+    assert "Actual \\ predicted" in whytree("evaluate m.json penguins.csv").out
+    assert '"species"' in refusal("evaluate m.json other.csv")
+
+
+def test_explain(model, penguins):
+    why = library.explain(model, penguins.row(199, named=True))
+    assert whytree("explain m.json penguins.csv --row 200").out == f"Row 200 · {why}\n"
+    assert whytree("explain m.json penguins.csv --row 200 --json").json["prediction"] == "Gentoo"
+    for row in (0, 345):
+        assert "counted from 1" in refusal(f"explain m.json penguins.csv --row {row}")
+
+
+def test_segments(model):
+    expected = library.segments(model, target_class="Gentoo")
+    lines = whytree("segments m.json --class Gentoo").out.splitlines()
+    assert all(line.endswith(rule) for line, rule in zip(lines[1:], expected["rule"], strict=True))
+    whytree("segments m.json penguins.csv --class Gentoo -o s.parquet")
+    assert pl.read_parquet("s.parquet")["new_rate"].to_list() == expected["rate"].to_list()
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--max-depth 2 --details --direction right",
+        "penguins.csv --row 4",
+        "--kind importances",
+        "penguins.csv --kind boundary --test penguins.csv --columns bill_length_mm,bill_depth_mm",
+        "penguins.csv --kind confusion",
+        "penguins.csv --kind gains --class Gentoo",
+    ],
+)
+def test_plot(flags):
+    whytree(f"plot m.json {flags} -o p.svg")
+    assert "<svg" in Path("p.svg").read_text(encoding="utf-8")
+
+
+def test_exports_give_the_models_answers(model, penguins):
+    expected = model.predict(penguins).tolist()
+    whytree("export m.json --to python -o rules.py")
+    assert list(map(runpy.run_path("rules.py")["predict"], penguins.to_dicts())) == expected
+    database = sqlite3.connect(":memory:")
+    database.execute(f"CREATE TABLE birds ({', '.join(penguins.columns)})")
+    database.executemany(f"INSERT INTO birds VALUES ({', '.join('?' * 8)})", penguins.rows())
+    query = whytree("export m.json --to sql --dialect sqlite --table birds").out
+    assert [row[-1] for row in database.execute(query)] == expected
+    database.close()
+    assert whytree("export m.json --to dict").json == library.export_dict(model)
+    assert whytree("export m.json --to text").out == library.export_text(model)
+    assert whytree("export m.json --to dot").out.strip() == library.export_graphviz(model).strip()
+    whytree("export m.json --to onnx -o m.onnx")
+    assert Path("m.onnx").read_bytes() == library.export_onnx(model).SerializeToString()
+
+
+def test_every_command_takes_a_tree_of_one_leaf():
+    write("t.csv", x=[1, 2], y=["a", "a"])
+    whytree("fit t.csv -a cart --save one.json")
+    assert whytree("predict one.json t.csv --reason").table.rows()[1] == ("2", "a", "a", "all rows")
+    assert whytree("evaluate one.json t.csv --json").json["accuracy"] == 1
+    assert whytree("explain one.json t.csv --row 2 --json").json["prediction"] == "a"
+    assert whytree("segments one.json t.csv --json").json[0]["new_rows"] == 2
+    assert json.loads(whytree("export one.json --to dict").out) == "a"
+    whytree("plot one.json t.csv --row 1 -o one.svg")
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("predict absent.json penguins.csv", "Cannot read the model absent.json"),
+        ("predict penguins.csv m.json", "not a whytree model"),
+        ("predict m.json penguins.csv -o out.doc", ".parquet"),
+        ("plot m.json -o p.bmp", ".svg"),
+        ("plot m.json --kind confusion -o p.svg", "needs rows"),
+        ("plot m.json --kind gains --row 3 -o p.svg", "--row applies only"),
+        ("export m.json --to python --dialect mysql", "--dialect applies only"),
+        ("export m.json --to sql --dialect cobol", "duckdb"),
+        ("segments m.json --class Emperor", "'Adelie'"),
+        ("prune m.json", "No such command"),
+    ],
+)
+def test_mistakes(line, words):
+    assert words in refusal(line)
