@@ -14,7 +14,9 @@ from whytree.grow.recipe import Progress, Recipe
 from whytree.grow.source import Source, root_rows
 from whytree.kernels.compiling import job_of
 from whytree.kernels.merging import Merging
+from whytree.kernels.raising import Pessimism
 from whytree.kernels.threads import Threads
+from whytree.prune.error_based import Pruning
 from whytree.tree import Array, Model, Schema, Tree
 
 
@@ -74,6 +76,14 @@ class Algorithm(ABC):
 
     def merging(self, schema: Schema) -> Merging | None:
         """For `steps`: how categories are merged, where a significance test decides it."""
+        return None
+
+    def pessimism(self) -> Pessimism | None:
+        """How errors on new rows are estimated, where pruning goes by them."""
+        return None
+
+    def pruning(self, training: Source, run: Run) -> Pruning | None:
+        """For `steps`: the record of pruning by errors, where the algorithm does that."""
         return None
 
     def grow(self, training: Source, run: Run) -> Tree:

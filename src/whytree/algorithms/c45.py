@@ -15,6 +15,7 @@ from whytree.grow.charging import training_values
 from whytree.grow.recipe import Limits, Recipe, Scan
 from whytree.grow.source import Source
 from whytree.kernels.admissible import ROUNDING
+from whytree.kernels.raising import Pessimism
 from whytree.kernels.records import ENTROPY, GAPS_SPREAD, Rules
 from whytree.prune import best_first
 from whytree.prune.error_based import Pruning, pessimism_of, prune_by_errors
@@ -61,10 +62,13 @@ class C45(Algorithm):
             place_cuts=partial(training_values, training.cells),
         )
 
+    def pessimism(self) -> Pessimism | None:
+        return pessimism_of(self.confidence, self.subtree_raising) if self.prune else None
+
     def pruning(self, training: Source, run: Run) -> Pruning:
         """Grow and prune, before `max_leaf_nodes` applies. Also serves `steps`."""
-        pessimism = pessimism_of(self.confidence, self.subtree_raising) if self.prune else None
-        return prune_by_errors(self.grow(training, run), _classes_at_hand(training), pessimism)
+        grown = self.grow(training, run)
+        return prune_by_errors(grown, _classes_at_hand(training), self.pessimism())
 
     def learn(self, training: Source, costs: Array | None, run: Run) -> Model:
         pruning = self.pruning(training, run)
@@ -86,11 +90,6 @@ class C45(Algorithm):
             "no column has a gain, after the charge for a threshold, with min_samples_leaf rows "
             "in two branches (weights count as rows)"
         )
-
-    def why_pruned(self, model: Model) -> str:
-        if not self.prune:
-            return "it did not lower the errors on the training rows"
-        return "it was not expected to lower the errors on new rows"
 
     def why_not_greedy(self) -> str:
         return "pruning raised a branch, so this split was chosen for fewer rows than now reach it"
