@@ -10,16 +10,18 @@ from typing import Any
 
 import numpy as np
 
+from whytree.algorithms.base import Run
 from whytree.algorithms.options import NONE, check_option, whole
 from whytree.errors import WhytreeError
+from whytree.kernels.compiling import job_of
 from whytree.kernels.threads import Threads
-from whytree.reasoning.steps.labels import MOST_CATEGORIES, Labels
+from whytree.reasoning.steps.labels import Labels, rule_of
+from whytree.reasoning.steps.pruning import PruningHistory
 from whytree.reasoning.steps.records import Candidate, Group, NodeSteps
 from whytree.reasoning.steps.replay import NotTrainingRows, Replay, table_of
 from whytree.reasoning.steps.solution import FORMATS, Steps
 from whytree.reasoning.steps.working import Worker
-from whytree.tree import Model, as_model, path_conditions
-from whytree.tree.rules import AND, EVERY_ROW, clause
+from whytree.tree import Model, as_model
 
 __all__ = ["FORMATS", "Candidate", "Group", "NodeSteps", "NotTrainingRows", "Steps", "steps"]
 
@@ -69,8 +71,9 @@ def steps(
     top = sorted(range(min(max_nodes, tree.node_count)), key=replay.position)
     with Threads(None) as threads:
         labels = Labels(replay.training, anonymous)
-        worker = Worker(replay, labels, threads, max_candidates or (10 if is_small else 3))
-        nodes = [worker.work(at, _rule(model, at)) for at in (top if asked is None else asked)]
+        n_worked = max_candidates or (10 if is_small else 3)
+        worker = Worker(replay, labels, threads, n_worked, _history(replay, threads))
+        nodes = [worker.work(at, rule_of(model, at)) for at in (top if asked is None else asked)]
     abridged = asked is None and len(top) < tree.node_count
     n_columns, decimals = len(model.schema.columns), min(decimals, 15)
     return Steps(
@@ -88,6 +91,9 @@ def _checked_nodes(model: Model, node: Any) -> list[int]:
     return list(dict.fromkeys(map(int, nodes)))
 
 
-def _rule(model: Model, node: int) -> str:
-    conditions = path_conditions(model, node)
-    return AND.join(clause(one, max_categories=MOST_CATEGORIES) for one in conditions) or EVERY_ROW
+def _history(replay: Replay, threads: Threads) -> PruningHistory | None:
+    with job_of(replay.training.n_cells):
+        pruning = replay.algorithm.pruning(replay.training, Run(threads))
+    if pruning is None:
+        return None
+    return PruningHistory(replay.model, pruning, replay.algorithm.pessimism())

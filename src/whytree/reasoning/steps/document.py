@@ -1,7 +1,8 @@
 """A document in no particular format.
 
 Every string is plain text that a renderer escapes whole, but for `Equation.maths`. That never holds
-users' text: only numbers, our own words, signs such as `×`, `²` and `log₂`, and `fraction`s.
+users' text: only numbers, our own words, signs such as `×`, `²` and `log₂`, and what `fraction`,
+`root` and `power` make.
 """
 
 import re
@@ -46,6 +47,14 @@ _POWER_OF_TEN = re.compile(r"(?<=\d)e([-+])0*(\d+)")
 def fraction(top: str, bottom: str) -> str:
     """Fractions do not nest."""
     return f"⟦{top}⁄{bottom}⟧"
+
+
+def root(inside: str) -> str:
+    return f"√⟨{inside}⟩"
+
+
+def power(exponent: str) -> str:
+    return f"^⟨{exponent}⟩"
 
 
 def with_fractions(maths: str, write: Callable[[str, str], str]) -> str:

@@ -140,23 +140,37 @@ class Formulas:
     def gain(self, total: Group, candidate: Candidate) -> list[Equation]:
         """From the groups' impurities to the candidate's score."""
         groups, more = candidate.groups, candidate.n_groups > len(candidate.groups)
-        after, gain = candidate.weighted_impurity or 0.0, self.number(candidate.gain or 0.0)
+        known, charge = candidate.known or total, candidate.charge
+        after, gain = (
+            self.number(candidate.weighted_impurity or 0),
+            self.number(candidate.gain or 0),
+        )
         terms = [
-            f"{self.share(group.weight, total.weight)} × {self.number(group.impurity)}"
+            f"{self.share(group.weight, known.weight)} × {self.number(group.impurity)}"
             for group in groups[: MOST_TERMS + 1]
         ]
-        parts = [self.number(one.weight / total.weight * one.impurity) for one in groups]
-        weighted = summed(terms, more=more), summed(parts, more=more), self.number(after)
-        lines = [
-            equation(f"Weighted {self.method.impurity}", *weighted),
-            equation("Gain", f"{self.number(total.impurity)} − {self.number(after)}", gain),
-        ]
-        if (bits := candidate.split_information) is not None:
-            weights = [group.weight for group in groups]
-            ratio = fraction(gain, self.number(bits)), self.number(candidate.gain_ratio or 0.0)
-            lines.append(self.entropy("Split information", weights, total.weight, bits))
+        parts = [self.number(one.weight / known.weight * one.impurity) for one in groups]
+        weighted = summed(terms, more=more), summed(parts, more=more), after
+        lines = [equation(f"Weighted {self.method.impurity}", *weighted)]
+        fall, weights = f"{self.number(known.impurity)} − {after}", [one.weight for one in groups]
+        if known is not total:
+            lines.append(self.impurity(f"{self.impurity_name}({known.label})", known))
+            fall = f"{self.share(known.weight, total.weight)} × ({fall})"
+            weights.append(total.weight - known.weight)
+        if charge is not None:
+            bits = fraction(f"log₂({max(1, charge.n_cuts):,})", self.count(total.weight))
+            lines.append(equation("Charge", bits, self.number(charge.bits)))
+            fall += f" − {self.number(charge.bits)}"
+        lines.append(equation("Gain", fall, gain))
+        if (spread := candidate.split_information) is not None:
+            ratio = fraction(gain, self.number(spread)), self.number(candidate.gain_ratio or 0.0)
+            lines.append(self.entropy("Split information", weights, total.weight, spread))
             lines.append(equation("Gain ratio", *ratio))
         return lines
+
+    def average(self, gains: list[float], average: float) -> Equation:
+        added = f"({summed([self.number(gain) for gain in gains])}) / {len(gains):,}"
+        return equation("Average gain", added * (len(gains) > 1), self.number(average))
 
     def chi_square(self, total: Group, candidate: Candidate) -> list[Equation]:
         test, counts, first = candidate.test, total.counts, candidate.groups[0]

@@ -1,5 +1,6 @@
 """The document as an HTML fragment. Browsers set its fractions themselves, with no script."""
 
+import re
 from collections.abc import Iterable
 from html import escape
 
@@ -40,5 +41,6 @@ def _equation(equation: Equation) -> str:
             "</mfrac></math>"
         ),
     )
+    maths = re.sub(r"\^⟨(.*?)⟩", r"<sup>\1</sup>", maths).replace("⟨", "(").replace("⟩", ")")
     maths = with_powers(maths, lambda exponent: f" × 10<sup>{exponent.replace('-', '−')}</sup>")
     return f'<p style="margin:0.5em 0 0.5em 1.5em">{escape(equation.name)} = {maths}</p>'

@@ -5,12 +5,24 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.data.training import Training
-from whytree.tree import Array, Condition
+from whytree.tree import Array, Condition, Model, branch_condition, path_conditions
+from whytree.tree.rules import AND, EVERY_ROW, clause
 from whytree.tree.wording import counted, printable
 
 MOST_CATEGORIES = 6
 """Longer lists end in "and 12 more"."""
 SMALL_VOCABULARY, COMMON_ROWS = 12, 5
+
+
+def rule_of(model: Model, node: int, below: int | None = None) -> str:
+    """What is true of a node's rows; or only the last conditions, of those `below` an ancestor."""
+    if below is None:
+        conditions = path_conditions(model, node)
+    else:
+        steps = model.tree.path(node)[model.tree.depth[below] + 1 :]
+        conditions = [branch_condition(model, step) for step in steps[-2:]]
+    clauses = [clause(one, max_categories=MOST_CATEGORIES) for one in conditions]
+    return "… " * (below is not None and len(steps) > 2) + AND.join(clauses) or EVERY_ROW
 
 
 class Labels:

@@ -48,6 +48,7 @@ _SIGNS = {
     "→": r"\to ",
     "⋯": r"\cdots ",
     "Σ": r"\sum ",
+    "√": r"\surd ",
     "χ": r"\chi ",
     "α": r"\alpha ",
     "²": "{}^2",
@@ -86,6 +87,7 @@ def latex_maths(equation: Equation) -> str:
     maths = re.sub(r"[A-Za-z]{2,}(?: [A-Za-z]+)*₂?", _words, maths)
     maths = re.sub(r"\((⟦[^⟧]*⟧)\)", r"\\left(\1\\right)", maths)
     maths = with_fractions(maths, lambda top, bottom: rf"\frac{{{top}}}{{{bottom}}}")
+    maths = maths.replace("√⟨", r"\sqrt{").replace("⟨", "{").replace("⟩", "}")
     return maths.replace("²", "^2").translate(str.maketrans(_SIGNS))
 
 

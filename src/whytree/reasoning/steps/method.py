@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Literal, TypeAlias
 
 from whytree.algorithms.base import Algorithm
+from whytree.grow.average_gain import AverageGain
 from whytree.grow.choosing import by_gain_ratio
 from whytree.grow.recipe import Recipe
 from whytree.kernels.records import CHI_SQUARE, ENTROPY, POISSON, SQUARED_ERROR
@@ -30,11 +31,17 @@ class Method:
     target: str
     classes: list[str]
     """Empty for a number target."""
+    least_branch: float
+    """The rows, or else the weight, that a branch needs."""
     class_factors: list[float] | None = None
     """What class weights and costs multiply each class's rows by."""
     alpha_merge: float | None = None
     alpha_split: float | None = None
     exhaustive: bool = False
+    needs_average_gain: bool = False
+    confidence: float | None = None
+    z: float | None = None
+    """The normal deviate for pruning at that confidence."""
 
     @property
     def tests(self) -> bool:
@@ -43,13 +50,15 @@ class Method:
 
 
 def method_of(algorithm: Algorithm, recipe: Recipe, model: Model) -> Method:
-    criterion = recipe.scan.rules.criterion
+    rules = recipe.scan.rules
+    criterion = rules.criterion
     method = Method(
         algorithm.title,
         _IMPURITIES.get(criterion, "Gini"),
         "chi-square" if criterion == CHI_SQUARE else "gain",
         printable(model.schema.target.name),
         [printable(text) for text in class_texts(model)],
+        round(max(rules.min_rows, rules.min_weight), 4),
     )
     if (merging := algorithm.merging(model.schema)) is not None:
         return replace(
@@ -59,4 +68,8 @@ def method_of(algorithm: Algorithm, recipe: Recipe, model: Model) -> Method:
             alpha_split=float(f"{math.exp(merging.log_alpha_split):.12g}"),
             exhaustive=merging.exhaustive,
         )
+    if (pessimism := algorithm.pessimism()) is not None:
+        method = replace(method, confidence=pessimism.confidence, z=pessimism.z + 0.0)
+    if isinstance(recipe.choose, AverageGain):
+        return replace(method, score="gain ratio", needs_average_gain=True)
     return replace(method, score="gain ratio") if recipe.choose is by_gain_ratio else method

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from whytree.reasoning.steps.document import Block, Equations, Heading, Paragraph
 from whytree.reasoning.steps.formulas import MOST_TERMS, Formulas, equation
+from whytree.reasoning.steps.pruning_text import pruning_at, pruning_rules
 from whytree.reasoning.steps.records import Candidate, Group, Grouping, NodeSteps
 from whytree.reasoning.steps.tables import Tables, shown_classes
 from whytree.tree import TIE
@@ -46,6 +47,17 @@ class Narrative:
         yield Paragraph(f"Here {joined(letters)}. Figures are rounded only for display.")
         if method.alpha_split is not None:
             yield Paragraph(self._merging_rules())
+        least = self.formulas.count(method.least_branch)
+        if method.needs_average_gain:
+            yield Paragraph(
+                f"A split needs two branches with a count of at least {least}, and only columns "
+                "with at least the average gain compete. A number column's gain pays a charge "
+                "for its choice among the thresholds. A row with a gap is left out of that "
+                "column's groups, and goes down every branch as a fraction of a row."
+            )
+        elif method.least_branch > 1:
+            yield Paragraph(f"Every branch needs a count of at least {least}.")
+        yield from pruning_rules(self.formulas)
         if method.class_factors is not None:
             factors = zip(method.classes, method.class_factors, strict=True)
             said = [f"{self.formulas.count(factor)} for {name}" for name, factor in factors]
@@ -69,9 +81,13 @@ class Narrative:
             if candidate.groups:
                 yield from self._candidate(steps.total, candidate)
         if steps.candidates:
-            yield Heading(3, "Decision")
+            yield Heading(3, "Decision" if steps.branches else "Ranking")
             yield from self._ranking(steps)
-        yield from self._split(steps) if steps.branches else self._leaf(steps)
+        if steps.branches:
+            yield from self._split(steps)
+        yield from pruning_at(self.formulas, steps)
+        if not steps.branches:
+            yield from self._leaf(steps)
 
     def _rows(self, steps: NodeSteps) -> str:
         total, count = steps.total, self.formulas.count
@@ -111,6 +127,7 @@ class Narrative:
     def _candidate(self, total: Group, candidate: Candidate) -> Iterator[Block]:
         formulas, name, groups = self.formulas, self.formulas.impurity_name, candidate.groups
         yield Heading(3, f"Split on {candidate.column}?")
+        yield from self._provisos(total, candidate)
         yield from self._search(total, candidate)
         yield self.tables.groups(
             total, candidate.column, groups, candidate.n_groups, candidate.test
@@ -124,6 +141,21 @@ class Narrative:
         lines = [formulas.impurity(f"{name}({group.label})", group) for group in shown]
         yield Equations([*lines, *formulas.gain(total, candidate)])
 
+    def _provisos(self, total: Group, candidate: Candidate) -> Iterator[Block]:
+        count, said = self.formulas.count, []
+        if (known := candidate.known) is not None:
+            said.append(
+                f"It has a value in {count(known.weight)} of the {count(total.weight)}, so the "
+                "gain is scaled by that share, and the rest are one more part in the split "
+                "information."
+            )
+        if candidate.charge is not None:
+            said.append(
+                f"Each side needs a count of at least {count(candidate.charge.least_side)}."
+            )
+        if said:
+            yield Paragraph(" ".join(said))
+
     def _search(self, total: Group, candidate: Candidate) -> Iterator[Block]:
         """How the column came by the split that it offers."""
         if candidate.grouping is not None:
@@ -131,7 +163,8 @@ class Narrative:
         elif not candidate.is_column_best:
             yield Paragraph("This is the tree's own split, though the column has a better one.")
         elif candidate.trials:
-            yield Paragraph("Try a threshold between each two neighbouring values:")
+            allowed = ", where the limits allow one" * (self.method.least_branch > 1)
+            yield Paragraph(f"Try a threshold between each two neighbouring values{allowed}:")
             yield self.tables.trials(candidate)
         elif candidate.search:
             yield Paragraph(f"Of the {candidate.search}, this is the best:")
@@ -155,9 +188,16 @@ class Narrative:
             yield Paragraph(f"Merging leaves {candidate.n_groups} groups:")
 
     def _ranking(self, steps: NodeSteps) -> Iterator[Block]:
+        if steps.average_gain is not None and steps.n_candidates > 1:
+            yield Equations([self.formulas.average(steps.averaged_gains, steps.average_gain)])
         if len(steps.candidates) > 1:
             yield self.tables.ranking(steps)
         asides = []
+        if steps.many_valued:
+            asides.append(
+                f"The average leaves out {joined(steps.many_valued)}, with too many categories "
+                "for the size of the table."
+            )
         if (n_more := steps.n_candidates - len({one.position for one in steps.candidates})) > 0:
             asides.append(f"{counted(n_more, 'other column ranks', 'other columns rank')} lower.")
         if steps.constant:
@@ -173,7 +213,7 @@ class Narrative:
         score, value = self.method.score, self.formulas.score(chosen)
         tied = [candidate.column for candidate in steps.candidates if candidate.tied]
         if steps.reason:
-            why = f"with its {score} of {value} it does not rank first, but {steps.reason}"
+            why = f"its {score} of {value} does not win here, but {steps.reason}"
         elif tied:
             why = f"it ties with {joined(tied)} for the {self.best}, {value}, "
             why += "and a tie goes to the earlier column"
@@ -181,6 +221,9 @@ class Narrative:
             why = f"no other column has a split, and its {score} is {value}"
         else:
             why = f"it has the {self.best}, {value}"
+            why += (
+                ", of the columns with at least the average gain" * self.method.needs_average_gain
+            )
         yield Paragraph(f"Split on {chosen.column}: {why}.", strong=True)
         if chosen.gain == 0:
             yield Paragraph("This split gains nothing itself, but the splits below it may.")

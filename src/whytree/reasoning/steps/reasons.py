@@ -2,6 +2,7 @@
 
 from whytree.grow.loop import open_nodes
 from whytree.kernels.records import ROWS
+from whytree.reasoning.steps.pruning import PruningHistory
 from whytree.reasoning.steps.records import NodeSteps
 from whytree.reasoning.steps.replay import Replay
 from whytree.reasoning.steps.scanning import Division, NodeScan
@@ -30,30 +31,47 @@ def why_closed(scan: NodeScan, depth: int) -> str:
     return f"it cannot fill two branches with a count of {count_text(rules.min_weight)} each"
 
 
-def why_not_split(scan: NodeScan, steps: NodeSteps, best: list[Division]) -> str:
+def why_not_split(
+    scan: NodeScan, steps: NodeSteps, best: list[Division], history: PruningHistory | None
+) -> str:
     """Why a node that was scanned ended as a leaf."""
-    replay, limits = scan.replay, scan.replay.recipe.limits
+    own = [decision.action for decision in steps.pruning if not decision.where]
+    if own and own[-1] in ("leaf", "collapsed"):
+        return "its split was pruned"
     if not best:
         if steps.barred:
-            return "no column has a split that the limits allow"
+            return _why_barred(scan)
         return "its rows agree in every column, so nothing can tell them apart"
     if scan.winner < 0:
-        return replay.algorithm.why_no_split()
+        return scan.replay.algorithm.why_no_split()
+    if history is not None and not history.grew_a_split(steps.node):
+        return "growth had ended here before pruning raised a branch and sent more rows this way"
+    return _why_dropped(scan, best[0])
+
+
+def _why_barred(scan: NodeScan) -> str:
+    method = scan.replay.method
+    if method.least_branch > 1 and method.score != "adjusted p" and method.impurity != "deviance":
+        return f"no column gives branches with a count of {count_text(method.least_branch)} or more"
+    return scan.replay.algorithm.why_no_split()
+
+
+def _why_dropped(scan: NodeScan, best: Division) -> str:
+    """Why the tree lacks a split that the recipe chooses."""
+    replay, limits = scan.replay, scan.replay.recipe.limits
     loss, whole = float(scan.nodes.loss[0]), replay.training.total_weight
-    fall = loss - float(best[0].groups.loss.sum())
+    fall = loss - float(best.groups.loss.sum())
     if fall < limits.min_gain - TIE * loss:
         return (
             f"the best split lowers the whole tree's impurity by {rounded_text(fall / whole)}, "
-            f"and it must by {rounded_text(limits.min_gain / whole)}"
+            f"less than the {rounded_text(limits.min_gain / whole)} required"
         )
     causes = [cause] if (cause := replay.algorithm.why_pruned(replay.model)) else []
-    if limits.max_leaves is not None:
-        is_full = replay.model.tree.n_leaves + len(best[0].groups.loss) - 1 > limits.max_leaves
-        if is_full or not causes:
-            causes.insert(
-                0, f"the tree may have {limits.max_leaves:,} leaves, and better splits took them"
-            )
-    return ", or else ".join(causes) or "the columns drawn at random here offered too little gain"
+    if limits.max_features is not None and limits.min_gain:
+        causes.append("the columns drawn at random here gained too little")
+    if (most := replay.algorithm.max_leaf_nodes) is not None:
+        causes.append(f"the limit of {most:,} leaves left no room for its split")
+    return ", or ".join(causes) or "the fit saw other values in these columns, or only their bins"
 
 
 def why_not_best(replay: Replay, node: int) -> str:

@@ -69,6 +69,15 @@ class Grouping:
     """The last few, and then the pair that was kept apart."""
 
 
+@dataclass(frozen=True)
+class Charge:
+    """What a column pays for its choice of threshold: `log2(n_cuts)` over the node's count."""
+
+    least_side: float
+    n_cuts: int
+    bits: float
+
+
 @dataclass(kw_only=True)
 class Candidate:
     """One column's best split at a node. Only the leading few keep their groups."""
@@ -89,7 +98,13 @@ class Candidate:
     groups: list[Group] = field(default_factory=list)
     """The first `MOST_GROUPS` of them."""
     weighted_impurity: float | None = None
+    known: Group | None = None
+    """The rows with a value, where the others are left out of the groups."""
+    charge: Charge | None = None
     gain: float | None = None
+    """After any charge."""
+    excluded: str = ""
+    """Why it may not win, whatever its score."""
     split_information: float | None = None
     gain_ratio: float | None = None
     test: Test | None = None
@@ -104,6 +119,28 @@ class Branch:
     node: int
     condition: str
     rows: int
+    weight: float
+
+
+@dataclass(frozen=True)
+class Pruned:
+    """One decision of error-based pruning."""
+
+    where: str
+    """The conditions that led from the node to this split. Empty for the node's own."""
+    column: str
+    action: str
+    """`kept`, `leaf`, `raised` or, on training errors and not expected ones, `collapsed`."""
+    weight: float
+    errors: float
+    as_leaf: float
+    as_subtree: float
+    as_raised: float | None = None
+    """Given where the largest branch is a subtree that could be raised."""
+    by_branch: list[float] = field(default_factory=list)
+    """The terms of `as_subtree`."""
+    leaves: list[list[float]] = field(default_factory=list)
+    """Each branch's errors and weight, where all are leaves."""
 
 
 @dataclass(kw_only=True)
@@ -126,6 +163,14 @@ class NodeSteps:
     """Columns with one value here."""
     barred: list[str] = field(default_factory=list)
     """Columns with several values here, but no split that the rules allow."""
+    average_gain: float | None = None
+    """What a column must reach to compete, where the algorithm asks that."""
+    averaged_gains: list[float] = field(default_factory=list)
+    many_valued: list[str] = field(default_factory=list)
+    """Columns with so many categories that they stay out of that average."""
+    pruning: list[Pruned] = field(default_factory=list)
+    """The last few of `n_pruning` decisions, here and on splits below that are gone."""
+    n_pruning: int = 0
     branches: list[Branch] = field(default_factory=list)
     """Empty at a leaf."""
     reason: str = ""

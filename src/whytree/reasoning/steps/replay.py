@@ -45,7 +45,10 @@ class Replay:
             raise NotTrainingRows(f"it had {had}, and here are {self.training.n_rows:,}")
         parts = route(model.tree, self.training.cells, None).parts()
         # Costs steer growth, but the tree keeps the counts without them.
-        _require_same_sums(model, cast(Training, self.algorithm.weighted(training, None)), parts)
+        observed, self._steering = cast(Training, self.algorithm.weighted(training, None)), None
+        _require_same_sums(model, observed, parts)
+        if model.costs is not None:
+            self._steering = self.training.class_weights / observed.class_weights.clip(1e-300)
         self._first, self._size = _reading_order(model.tree)
         order = np.argsort(self._first[parts.node], kind="stable")
         self._parts = Parts(parts.row[order], self._first[parts.node[order]], parts.share[order])
@@ -59,6 +62,13 @@ class Replay:
     def position(self, node: int) -> int:
         """Where a node comes in reading order."""
         return int(self._first[node])
+
+    def weight_at(self, node: int) -> float:
+        """As growth counted it. The tree's own weights leave costs out."""
+        tree = self.model.tree
+        return float(
+            tree.weight[node] if self._steering is None else tree.outcome[node] @ self._steering
+        )
 
     def rows_at(self, node: int) -> tuple[Array, Training]:
         """The rows that reach a node, and their table. A row that was spread weighs its share."""

@@ -1,15 +1,17 @@
 """The tables of the solution."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
 from whytree.reasoning.steps.document import Table
 from whytree.reasoning.steps.formulas import Formulas
-from whytree.reasoning.steps.records import Candidate, Group, Grouping, NodeSteps, Test
+from whytree.reasoning.steps.records import Candidate, Group, Grouping, NodeSteps, Pruned, Test
 
 MOST_LINES = 20
 MOST_CLASSES = 8
 LONGEST_SPLIT = 32
+_ACTIONS = {"kept": "keep", "leaf": "prune", "raised": "raise", "collapsed": "undo"}
 
 
 def shown_classes(total: Group) -> list[int]:
@@ -107,12 +109,35 @@ class Tables:
             "Split": split,
             **cells,
             score: formulas.score(candidate),
-            "": "chosen" if candidate.chosen else "tie" * candidate.tied,
+            "": "chosen" if candidate.chosen else candidate.excluded or "tie" * candidate.tied,
         }
 
-    def branches(self, steps: NodeSteps, n_branches: int) -> Table:
+    def pruning(self, decisions: list[Pruned]) -> Table:
+        number, count = self.formulas.number, self.formulas.count
         rows = [
-            {"Branch": branch.condition, "Rows": f"{branch.rows:,}", "": f"→ node {branch.node}"}
+            {
+                "Where": one.where,
+                "Split on": one.column,
+                "N": count(one.weight),
+                "E": count(one.errors),
+                "As a leaf": number(one.as_leaf),
+                "With it": number(one.as_subtree),
+                "Raised": "" if one.as_raised is None else number(one.as_raised),
+                "": _ACTIONS[one.action],
+            }
+            for one in decisions
+        ]
+        return _table(rows, ["Split on", ""])
+
+    def branches(self, steps: NodeSteps, n_branches: int) -> Table:
+        is_weighted = any(not math.isclose(branch.weight, branch.rows) for branch in steps.branches)
+        rows = [
+            {
+                "Branch": branch.condition,
+                "Rows": f"{branch.rows:,}",
+                "Count": self.formulas.count(branch.weight) * is_weighted,
+                "": f"→ node {branch.node}",
+            }
             for branch in steps.branches[:MOST_LINES]
         ]
         return _table(rows, [""], n_branches - MOST_LINES)

@@ -54,7 +54,7 @@ def _equation(equation: Equation, width: int) -> Iterator[str]:
 
 
 def _plain(maths: str) -> str:
-    text = with_fractions(maths, _flat_fraction)
+    text = with_fractions(maths.replace("⟨", "(").replace("⟩", ")"), _flat_fraction)
     # A fraction beside a logarithm needs brackets, which a stacked one does not.
     text = re.sub(r"(log₂|ln) ⟦(.*?)⟧", r"\1(\2)", text)
     text = re.sub(r"⟦([^⟧]*)⟧(?= log₂)", r"(\1)", text)

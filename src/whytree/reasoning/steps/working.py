@@ -10,6 +10,7 @@ from whytree.kernels.threads import Threads
 from whytree.reasoning.steps.candidates import add_search, listed, worked
 from whytree.reasoning.steps.groups import MOST_GROUPS, group_of
 from whytree.reasoning.steps.labels import Labels
+from whytree.reasoning.steps.pruning import PruningHistory
 from whytree.reasoning.steps.reasons import why_closed, why_not_best, why_not_split
 from whytree.reasoning.steps.records import Branch, Candidate, NodeSteps
 from whytree.reasoning.steps.replay import Replay
@@ -27,14 +28,18 @@ class Worker:
     labels: Labels
     threads: Threads
     max_candidates: int
+    history: PruningHistory | None
 
     def work(self, node: int, rule: str) -> NodeSteps:
         rows, table = self.replay.rows_at(node)
         with job_of(table.n_cells):
-            scan = NodeScan(self.replay, table, self.threads)
+            scan = NodeScan(self.replay, table, self.threads, self.labels.anonymous)
             steps = self._summary(scan, node, rule)
             if len(rows) <= FEW_ROWS and not self.labels.anonymous:
                 self._list_rows(steps, scan, rows)
+            if self.history is not None:
+                own_only = self.labels.anonymous
+                steps.pruning, steps.n_pruning = self.history.at(node, own_only=own_only)
             if not steps.branches:
                 steps.reason = why_closed(scan, steps.depth)
             if not steps.reason:
@@ -60,6 +65,7 @@ class Worker:
                     child,
                     self.labels.of(branch_condition(model, child), named=True, public=True),
                     int(tree.n_rows[child]),
+                    self.replay.weight_at(child),
                 )
                 for child in tree.children(node)[:MOST_GROUPS]
             ],
@@ -73,6 +79,11 @@ class Worker:
     def _compare(self, steps: NodeSteps, scan: NodeScan) -> None:
         names, ranking, constant = scan.table.schema.names, scan.ranking(), scan.is_constant()
         steps.n_candidates = len(ranking)
+        if (test := scan.gain_test) is not None and test.averaged.any():
+            steps.average_gain = float(test.average[0])
+            steps.averaged_gains = test.gain[test.averaged].tolist()
+            aside = np.flatnonzero(test.offered & ~test.averaged)
+            steps.many_valued = [printable(names[at]) for at in aside]
         steps.constant = [printable(names[at]) for at in np.flatnonzero(constant)]
         barred = ~constant & (scan.scores == -np.inf)
         steps.barred = [printable(names[at]) for at in np.flatnonzero(barred)]
@@ -85,7 +96,7 @@ class Worker:
         if steps.branches:
             self._mark_chosen(steps, scan, ranking, divisions)
         else:
-            steps.reason = why_not_split(scan, steps, divisions)
+            steps.reason = why_not_split(scan, steps, divisions, self.history)
         for rank, candidate in enumerate(steps.candidates):
             candidate.tied = rank > 0 and scan.ties(candidate, steps.candidates[0])
             if rank >= n_worked and not candidate.chosen:
@@ -108,17 +119,22 @@ class Worker:
             candidates[rank : rank + 1] = [chosen]
         else:
             chosen = worked(scan, scan.own_division(steps.node), self.labels, best=False)
-            place = sum(other.score >= chosen.score - scan.slack for other in candidates)
+            place = sum(
+                other.score >= chosen.score - scan.slack and not other.excluded
+                for other in candidates
+            )
             candidates.insert(place, chosen)
         chosen.chosen = True
-        if chosen is not candidates[0]:
+        if chosen is not candidates[0] or feature != scan.winner or not chosen.is_column_best:
             steps.reason = why_not_best(self.replay, steps.node)
 
     def _is_own(self, division: Division, node: int) -> bool:
         """Whether a split of the tree's column at this node divides the rows as the tree does."""
         tree, other = self.replay.model.tree, division.model.tree
         return (
-            np.array_equal(division.groups.stats[:, ROWS], tree.n_rows[tree.children(node)])
+            np.array_equal(
+                division.groups.stats[:, ROWS] + division.n_spread, tree.n_rows[tree.children(node)]
+            )
             and all(map(np.array_equal, tree.node_codes(node), other.node_codes(division.node)))
             and tree.missing[node] == other.missing[division.node]
         )
