@@ -91,9 +91,6 @@ class Auto(Algorithm):
             return "any split here saved too little to keep"
         return "any split here was pruned, since trees of that size did no better on held-out rows"
 
-    def why_not_greedy(self) -> str:
-        return "Auto charges a split on categories half a bit for each category beyond two"
-
     def why_no_split(self) -> str:
         return "no split predicts held-out rows better than one answer for all"
 

@@ -57,8 +57,10 @@ def guarded(recipe: Recipe, schema: Schema) -> Recipe:
             scored.score[at[scored.score[at] < by_chance * _bit(rules, nodes)[node]]] = -np.inf
         return scored
 
-    def choose(rules: Rules, nodes: Nodes, found: Candidates) -> Array:
-        charge = found.information * tabled[:, None] * _bit(rules, nodes)
-        return first_best(found.score - charge, gain_slack(rules, nodes))
+    def charge(rules: Rules, nodes: Nodes, found: Candidates) -> Array:
+        return found.information * tabled[:, None] * _bit(rules, nodes)
 
-    return replace(recipe, scan=replace(recipe.scan, tables=scan), choose=choose)
+    def choose(rules: Rules, nodes: Nodes, found: Candidates) -> Array:
+        return first_best(found.score - charge(rules, nodes, found), gain_slack(rules, nodes))
+
+    return replace(recipe, scan=replace(recipe.scan, tables=scan), choose=choose, handicap=charge)

@@ -53,6 +53,8 @@ class Recipe:
     """From the columns and each cut's column, lower and upper neighbour, the stored cuts."""
     tests: Callable[[Splits, Nodes], Array] | None = None
     """From a whole tree's splits and nodes, its `Tree.test`."""
+    handicap: Choose | None = None
+    """For `steps`: what `choose` takes off each candidate's score, by column and node."""
 
 
 class Rows(Protocol):
