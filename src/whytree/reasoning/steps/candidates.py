@@ -4,7 +4,6 @@ import math
 
 import numpy as np
 
-from whytree.grow.average_gain import threshold_charge
 from whytree.kernels.admissible import ROUNDING
 from whytree.kernels.categories import EXHAUSTIVE_GROUPS, large_enough, node_basis
 from whytree.kernels.records import GAPS_JOIN, GAPS_SPREAD, ROWS, SUMS, WEIGHT, Nodes
@@ -54,7 +53,8 @@ def worked(scan: NodeScan, division: Division, labels: Labels, *, best: bool = T
         loss = np.array([class_loss(scan.rules.criterion, known[0])])
         candidate.known = group_of("with a value", Nodes(known, groups.mean, loss), 0, classify)
     if scan.rules.side_share and not scan.scan.tabled[feature]:
-        candidate.charge = Charge(*threshold_charge(scan.rules, scan.rows, 0, feature))
+        low_rows = int(scan.found.low_rows[feature, 0])
+        candidate.charge = Charge(*scan.rows.bill(scan.rules, 0, feature, low_rows))
     _add_score(scan, candidate, groups)
     return candidate
 
@@ -74,6 +74,12 @@ def _add_score(scan: NodeScan, candidate: Candidate, groups: Nodes) -> None:
         candidate.test = chi_square(candidate.score, groups.stats)
     else:
         candidate.gain = candidate.score
+    if (handicap := float(scan.handicaps[candidate.position])) > 0:
+        candidate.handicap_bits, candidate.handicap = (
+            float(scan.found.information[candidate.position, 0]),
+            handicap,
+        )
+        candidate.score -= handicap
     if scan.replay.method.score == "gain ratio":
         candidate.split_information = bits
         candidate.gain_ratio = candidate.score = candidate.score / (bits or 1.0)

@@ -95,6 +95,8 @@ class Formulas:
             equation(f"Weighted {name}", f"Σ {_SHARE} × {name} of the group"),
             equation("Gain", f"{name} of the node − weighted {name}"),
         ]
+        if score == "net gain":
+            lines.append(equation("Net gain", "gain − charge"))
         if score == "gain ratio":
             lines.append(equation("Split information", f"−Σ {_SHARE} log₂ {_SHARE}"))
             lines.append(equation("Gain ratio", fraction("gain", "split information")))
@@ -162,6 +164,12 @@ class Formulas:
             lines.append(equation("Charge", bits, self.number(charge.bits)))
             fall += f" − {self.number(charge.bits)}"
         lines.append(equation("Gain", fall, gain))
+        if candidate.handicap:
+            per_bit = "" if total.counts else f" × 2 ln 2 × {self.number(total.impurity)}"
+            charged = self.number(candidate.handicap)
+            evidence = fraction(self.count(candidate.handicap_bits) + per_bit, f"{total.rows:,}")
+            lines.append(equation("Charge", evidence, charged))
+            lines.append(equation("Net gain", f"{gain} − {charged}", self.number(candidate.score)))
         if (spread := candidate.split_information) is not None:
             ratio = fraction(gain, self.number(spread)), self.number(candidate.gain_ratio or 0.0)
             lines.append(self.entropy("Split information", weights, total.weight, spread))

@@ -14,7 +14,7 @@ from whytree.tree.naming import class_texts
 from whytree.tree.wording import printable
 
 Impurity: TypeAlias = Literal["entropy", "Gini", "variance", "deviance"]
-Score: TypeAlias = Literal["gain", "gain ratio", "chi-square", "adjusted p"]
+Score: TypeAlias = Literal["gain", "net gain", "gain ratio", "chi-square", "adjusted p"]
 
 _IMPURITIES: dict[int, Impurity] = {
     ENTROPY: "entropy",
@@ -70,6 +70,8 @@ def method_of(algorithm: Algorithm, recipe: Recipe, model: Model) -> Method:
         )
     if (pessimism := algorithm.pessimism()) is not None:
         method = replace(method, confidence=pessimism.confidence, z=pessimism.z + 0.0)
+    if recipe.handicap is not None:
+        return replace(method, score="net gain")
     if isinstance(recipe.choose, AverageGain):
         return replace(method, score="gain ratio", needs_average_gain=True)
     return replace(method, score="gain ratio") if recipe.choose is by_gain_ratio else method

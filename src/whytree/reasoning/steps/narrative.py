@@ -57,6 +57,11 @@ class Narrative:
             )
         elif method.least_branch > 1:
             yield Paragraph(f"Every branch needs a count of at least {least}.")
+        if method.score == "net gain":
+            yield Paragraph(
+                "Among the subsets of many categories some fit by chance, so such a column is "
+                "charged half a bit for each category beyond two, shared among the node's rows."
+            )
         yield from pruning_rules(self.formulas)
         if method.class_factors is not None:
             factors = zip(method.classes, method.class_factors, strict=True)

@@ -103,6 +103,9 @@ class Candidate:
     charge: Charge | None = None
     gain: float | None = None
     """After any charge."""
+    handicap: float = 0.0
+    """Taken off the gain of a column of many categories, for `handicap_bits` of evidence."""
+    handicap_bits: float = 0.0
     excluded: str = ""
     """Why it may not win, whatever its score."""
     split_information: float | None = None

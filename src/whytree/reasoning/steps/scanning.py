@@ -67,7 +67,12 @@ class NodeScan:
         """Score every column, and let the recipe choose."""
         self.found = self.rows.scan(self.scan, _ROOT)
         self.winner = int(self.replay.recipe.choose(self.rules, self.nodes, self.found)[0])
-        self.scores = self.found.score[:, 0] / self.unit
+        self.handicaps = np.zeros(len(self.scan.tabled))
+        if self._recipe.handicap is not None:
+            self.handicaps = (
+                self._recipe.handicap(self.rules, self.nodes, self.found)[:, 0] / self.unit
+            )
+        self.scores = self.found.score[:, 0] / self.unit - self.handicaps
         self.slack = float(gain_slack(self.rules, self.nodes)[0]) / self.unit
         if self.replay.method.score == "gain ratio":
             self.scores, self.slack = gain_ratios(self.nodes, self.found)[:, 0], TIE
@@ -99,7 +104,7 @@ class NodeScan:
         order = order[self.scores[order] > -np.inf]
         falls = np.diff(self.scores[order], prepend=np.inf) < -self.slack
         is_out = order < 0 if self.gain_test is None else ~self.gain_test.passes[order, 0]
-        return order[np.lexsort((order, np.cumsum(falls), is_out, order != self.winner))].tolist()
+        return order[np.lexsort((order, np.cumsum(falls), is_out))].tolist()
 
     def why_excluded(self, feature: int) -> str:
         test = self.gain_test

@@ -95,6 +95,11 @@ class Tables:
         figures = {f"Weighted {method.impurity}": candidate.weighted_impurity}
         if method.score == "gain ratio":
             figures = {"Gain": candidate.gain, "Split information": candidate.split_information}
+        if method.score == "net gain":
+            figures = {
+                "Gain": candidate.gain,
+                "Charge": candidate.handicap if candidate.n_groups else None,
+            }
         cells = {name: formulas.number(it) for name, it in figures.items() if it is not None}
         if method.tests:
             cells = self._test_cells(candidate.test) if candidate.test else {}
