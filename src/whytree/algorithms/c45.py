@@ -43,6 +43,9 @@ class C45(Algorithm):
     subtree_raising: bool = True
     min_samples_leaf: float = 2
 
+    def cluster_bins(self, max_bins: int) -> int:
+        raise _needs_rows()
+
     def recipe(self, training: Source) -> Recipe:
         training = _classes_at_hand(training)
         rules = Rules(
@@ -95,14 +98,18 @@ class C45(Algorithm):
         return "pruning raised a branch, so this split was chosen for fewer rows than now reach it"
 
 
+def _needs_rows() -> WhytreeError:
+    return WhytreeError(
+        "C4.5 cannot be fitted on a cluster: its fractional rows and subtree raising need the rows "
+        "at hand. Use Auto, CART, ID3 or CHAID there. A fitted C4.5 tree does predict on a cluster."
+    )
+
+
 def _classes_at_hand(training: Source) -> Training:
     if not training.n_classes:
         raise WhytreeError("C4.5 predicts classes. For a number target use CART or CHAID.")
     if not isinstance(training, Training):
-        raise WhytreeError(
-            "C4.5 needs its rows in memory, since it divides those with gaps. "
-            "On a cluster use Auto, CART, ID3 or CHAID."
-        )
+        raise _needs_rows()
     return training
 
 

@@ -1,5 +1,6 @@
 """Fit and score a problem, then write and print the result."""
 
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
@@ -9,12 +10,12 @@ from whytree.cli import screen
 from whytree.cli.problem import Problem
 from whytree.cli.progress import Working
 from whytree.cli.terminal import emit, emit_json, note, say
-from whytree.data.training import Training
 from whytree.export.text import export_text
+from whytree.grow.source import Source
 from whytree.scoring.costs import cost_sentence
-from whytree.scoring.honest import HonestScores, honest_scores
+from whytree.scoring.honest import HeldOut, HonestScores, honest_scores
 from whytree.store.files import save
-from whytree.tree import Array, Model
+from whytree.tree import Model
 
 
 def announce(problem: Problem, as_json: bool) -> None:
@@ -26,7 +27,7 @@ def announce(problem: Problem, as_json: bool) -> None:
         # A reader that has gone, as `head` does, must not cost the user the saved model.
         with suppress(BrokenPipeError):
             say("\n".join(heading))
-    note(*problem.rows.notes)
+    note(*problem.notes)
 
 
 @dataclass(frozen=True)
@@ -42,17 +43,19 @@ class Result:
             from whytree.report.page import export_html
 
             rows = self.problem.rows
-            page = export_html(self.model, rows.X, rows.y, rows.weights, scores=self.scores)
-            emit(page, report_path)
+            table = () if rows is None else (rows.X, rows.y, rows.weights)
+            emit(export_html(self.model, *table, scores=self.scores), report_path)
 
-    def print_screen(self, data: str, saved: str | None, report: str | None, whole: bool) -> None:
+    def print_screen(
+        self, data: str, saved: str | None, report: str | None, cluster: str | None, whole: bool
+    ) -> None:
         model = self.model
         if costs := cost_sentence(model):
             say(costs)
         parts = [
             "\n".join([screen.tree_text(model, whole).rstrip("\n"), *self._remarks()]),
             str(self.scores),
-            "\n".join(screen.closing(model, data, saved, report)),
+            "\n".join(screen.closing(model, data, saved, report, cluster)),
         ]
         say("".join(f"\n{part}\n" for part in parts))
 
@@ -70,7 +73,7 @@ class Result:
             "classes": model.classes.tolist() if model.is_classifier else None,
             "features": {column.name: column.kind for column in schema.columns},
             "identifiers": self.problem.identifiers,
-            "gaps": {one.name: one.null_count() for one in self.problem.rows.X if one.has_nulls()},
+            "gaps": dict(self.problem.gaps.by_column),
             "algorithm": model.algorithm,
             "options": {name: value for name, value in model.params.items() if name != "costs"},
             "costs": None if model.costs is None else model.costs.tolist(),
@@ -84,15 +87,15 @@ class Result:
             else None,
             "segments": segments(model).to_dicts(),
             "tree": export_text(model),
-            "notes": [*self.problem.rows.notes, *self._remarks()],
+            "notes": [*self.problem.notes, *self._remarks()],
         }
         emit_json(result)
 
 
-def fit_and_score(problem: Problem, algorithm: Algorithm, held_out: list[Array]) -> Result:
+def fit_and_score(problem: Problem, algorithm: Algorithm, held_out: Sequence[HeldOut]) -> Result:
     with Working(1 + len(held_out)) as working:
 
-        def fitted(training: Training) -> Model:
+        def fitted(training: Source) -> Model:
             model = algorithm.fit(training, working.advance)
             working.next_stage()
             return model

@@ -36,15 +36,15 @@ def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> 
     if schema is not None and growing.criterion is not None:
         criterion_code(growing.criterion, classify=schema.classes is not None)
     costs = [_split_cost(argument) for argument in options.pop("costs", ())]
-    if not _takes(name, "random_state"):
+    if not takes(name, "random_state"):
         # The seed still serves the folds of the scores.
         options.pop("random_state", None)
     for option in options:
-        if not _takes(name, option):
-            takers = " or ".join(other for other in _ALGORITHMS if _takes(other, option))
+        if not takes(name, option):
+            takers = " or ".join(other for other in _ALGORITHMS if takes(other, option))
             raise WhytreeError(
                 f"{_flag(option)} does not apply to the algorithm {name}. Leave it out, or use "
-                f"--algorithm {takers}."
+                f"--algorithm {takers}{' or --cluster' * (option == 'max_bins')}."
             )
     if costs and schema is not None:
         options["costs"] = {_cost_key(key, schema): amount for key, amount in costs}
@@ -55,7 +55,7 @@ def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> 
         raise WhytreeError(re.sub(" or None| or a fraction[^,]*", "", message)) from None
 
 
-def _takes(algorithm: str, option: str) -> bool:
+def takes(algorithm: str, option: str) -> bool:
     return option in {field.name for field in fields(algorithm_class(algorithm))}
 
 

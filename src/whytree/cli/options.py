@@ -26,6 +26,13 @@ Output: TypeAlias = Annotated[
     typer.Option("--output", "-o", metavar="FILE", help="Write here, not to standard output."),
 ]
 Json: TypeAlias = Annotated[bool, typer.Option("--json", help="Print JSON, for scripts.")]
+Cluster: TypeAlias = Annotated[
+    str | None,
+    typer.Option(
+        metavar="local|ADDRESS",
+        help="Work on a Dask cluster, a piece at a time. DATA may then be a pattern or a folder.",
+    ),
+]
 TargetClass: TypeAlias = Annotated[
     str | None,
     typer.Option("--class", metavar="LABEL", help="Rank by this class, not the rarest."),
@@ -129,11 +136,13 @@ class Growing:
     no_subtree_raising: Annotated[
         bool | None, _own(None, "C4.5: prune to leaves only.", "--no-raising")
     ] = None
-    max_bins: Annotated[int | None, _own("N", "CHAID: ranges per number column (10).")] = None
     alpha_merge: Annotated[float | None, _own("P", "CHAID: merge above this p (0.05).")] = None
     alpha_split: Annotated[float | None, _own("P", "CHAID: split below this p (0.05).")] = None
     exhaustive: Annotated[
         bool | None, _own(None, "CHAID: try every number of groups.", "--exhaustive")
+    ] = None
+    max_bins: Annotated[
+        int | None, _own("N", "Ranges per number column: CHAID's (10), or a cluster's (255).")
     ] = None
     random_state: Annotated[int | None, _tree("N", "Seeds folds and samples (0).", "--seed")] = None
     n_jobs: Annotated[int | None, _tree("N", "Threads; all cores by default.", "--jobs")] = None

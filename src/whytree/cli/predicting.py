@@ -1,16 +1,42 @@
 """The columns that `predict` adds to a table."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 import polars as pl
 
+from whytree.cli.options import Reading
+from whytree.cli.progress import Working
+from whytree.cli.tables import read_for, routing_notes
 from whytree.data.reading.options import quoted
+from whytree.data.writing import check_table_path, write_table
 from whytree.export.naming import fresh_name
-from whytree.predict import Located, answers_of, probabilities_of
+from whytree.predict import Located, answers_of, locate, probabilities_of
 from whytree.reasoning.row_rules import row_rules
 from whytree.tree import Model
 from whytree.tree.naming import class_texts
+
+
+def predict_file(
+    model: Model, data: str, reading: Reading, output: str | None, **asked: Any
+) -> list[str]:
+    """Write every row with what `asked` asks of `prediction_columns`. Returns notes."""
+    model, table, rows = read_for(model, data, reading, keep_cells=True)
+    assert table.cells is not None
+    with Working():
+        located = locate(model, rows.X)
+        added = prediction_columns(model, located, **asked)
+    frame, renamings = appended(table.cells, added)
+    untyped = table.names if table.delimiter else ()
+    delimiter = separator_for(output, table.delimiter)
+    written = write_table(frame, output, delimiter=delimiter, untyped=untyped)
+    return [*rows.notes, *routing_notes(rows.X, located), *renamings, *written]
+
+
+def separator_for(output: str | None, delimiter: str) -> str:
+    """A file named .csv keeps semicolons, which its spreadsheet expects, but no other separator."""
+    return "," if check_table_path(output) == ".csv" and delimiter != ";" else delimiter
 
 
 def prediction_columns(

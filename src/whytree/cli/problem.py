@@ -1,40 +1,83 @@
 """From a file and the options about its columns to rows that are ready to fit."""
 
+from collections import Counter
 from dataclasses import dataclass, replace
+from functools import reduce
+from operator import or_
+from typing import NamedTuple
+
+import polars as pl
 
 from whytree.cli.guessing import as_target, is_identifier
 from whytree.cli.options import Columns, Growing, Reading, split_lists
 from whytree.cli.tables import Rows, read_options, with_roles
 from whytree.data.reading import Table, read, resolve_name
 from whytree.data.reading.options import quoted
-from whytree.data.training import Training, training_set
+from whytree.data.training import training_set
 from whytree.errors import WhytreeError
+from whytree.grow.source import Source
+
+
+@dataclass(frozen=True)
+class Gaps:
+    """The features' missing values. Adds up over pieces."""
+
+    by_column: Counter[str]
+    n_rows: int
+
+    @classmethod
+    def of(cls, X: pl.DataFrame) -> "Gaps":
+        gappy = [column for column in X if column.has_nulls()]
+        n_rows = int(reduce(or_, map(pl.Series.is_null, gappy)).sum()) if gappy else 0
+        return cls(Counter({column.name: column.null_count() for column in gappy}), n_rows)
+
+    def __add__(self, other: "Gaps") -> "Gaps":
+        return Gaps(self.by_column + other.by_column, self.n_rows + other.n_rows)
 
 
 @dataclass(frozen=True)
 class Problem:
-    rows: Rows
-    training: Training
+    rows: Rows | None
+    """None where they are on a cluster."""
+    training: Source
     target_was_guessed: bool
+    identifiers: list[str]
+    gaps: Gaps
+    notes: list[str]
+
+
+class Roles(NamedTuple):
+    target: str
+    weight: str | None
+    features: list[str]
     identifiers: list[str]
     """Columns that were set aside."""
 
 
 def read_problem(path: str, reading: Reading, columns: Columns, growing: Growing) -> Problem:
-    features = split_lists(columns.features)
-    wanted = None
-    if features and columns.target is not None:
-        wanted = [*features, columns.target, *filter(None, [columns.weight])]
-    table = read(path, read_options(reading), columns=wanted, drop=split_lists(columns.drop))
-    target, weight, features = _roles(table, path, columns, features)
-    identifiers = [] if columns.features else _identifiers(table, features)
-    rows = with_roles(table, [name for name in features if name not in identifiers], target, weight)
+    wanted, dropped = wanted_columns(columns), split_lists(columns.drop)
+    table = read(path, read_options(reading), columns=wanted, drop=dropped)
+    roles = roles_in(table, path, columns)
+    rows = with_roles(table, roles.features, roles.target, roles.weight)
     assert rows.y is not None
     y, classify, guesses = as_target(rows.y, columns.task, growing)
-    rows = replace(rows, y=y, notes=[*table.notes, *rows.notes, *guesses])
     training = training_set(rows.X, y, rows.weights, classify=classify)
     training = replace(training, schema=table.remember(training.schema))
-    return Problem(rows, training, columns.target is None, identifiers)
+    notes, guessed = [*table.notes, *rows.notes, *guesses], columns.target is None
+    return Problem(replace(rows, y=y), training, guessed, roles.identifiers, Gaps.of(rows.X), notes)
+
+
+def wanted_columns(columns: Columns) -> list[str] | None:
+    """None where only the table can tell."""
+    if not (features := split_lists(columns.features)) or columns.target is None:
+        return None
+    return [*features, columns.target, *filter(None, [columns.weight])]
+
+
+def roles_in(table: Table, path: str, columns: Columns) -> Roles:
+    target, weight, features = _roles(table, path, columns, split_lists(columns.features))
+    identifiers = [] if columns.features else _identifiers(table, features)
+    return Roles(target, weight, [one for one in features if one not in identifiers], identifiers)
 
 
 def _roles(

@@ -7,6 +7,7 @@ import numpy as np
 
 from whytree.cli.problem import Problem
 from whytree.data.reading.options import listed
+from whytree.data.training import Training
 from whytree.export.text import export_text
 from whytree.tree import Model
 from whytree.tree.naming import label_text
@@ -37,7 +38,7 @@ def heading(problem: Problem) -> list[str]:
 def _about_target(problem: Problem) -> str:
     training, classes = problem.training, problem.training.schema.classes
     if classes is None:
-        return f"mean {rounded_text(float(np.average(training.target, weights=training.weights)))}"
+        return f"mean {rounded_text(training.summed(_target_sum) / training.total_weight)}"
     if len(classes) > 2:
         return f"{len(classes):,} classes"
     shares = training.class_weights / training.total_weight
@@ -46,17 +47,17 @@ def _about_target(problem: Problem) -> str:
     return f"{percent_text(shares[rarer])} {'' if isinstance(label, str) else 'are '}{label}"
 
 
+def _target_sum(training: Training) -> float:
+    return float(np.sum(training.target * (1 if training.weights is None else training.weights)))
+
+
 def _gaps(problem: Problem) -> list[str]:
-    gappy = [column for column in problem.rows.X if column.has_nulls()]
-    if not gappy:
+    gaps = problem.gaps
+    if not gaps.n_rows:
         return []
-    gappy.sort(key=lambda column: -column.null_count())
-    has_gap = np.zeros(len(problem.rows.X), bool)
-    for column in gappy:
-        has_gap |= column.is_null().to_numpy()
-    counts = [f"{column.name} {column.null_count():,}" for column in gappy[:3]]
-    where = ", ".join(counts + ["…"] * (len(gappy) > 3))
-    return [f"Gaps in {counted(int(has_gap.sum()), 'row')} ({where}); those rows are kept"]
+    counts = [f"{name} {count:,}" for name, count in gaps.by_column.most_common(3)]
+    where = ", ".join(counts + ["…"] * (len(gaps.by_column) > 3))
+    return [f"Gaps in {counted(gaps.n_rows, 'row')} ({where}); those rows are kept"]
 
 
 def tree_text(model: Model, whole: bool) -> str:
@@ -115,7 +116,9 @@ def ranked_importances(model: Model) -> dict[str, float]:
     return {model.schema.names[at]: float(model.importances[at]) for at in order}
 
 
-def closing(model: Model, data: str, saved: str | None, report: str | None) -> list[str]:
+def closing(
+    model: Model, data: str, saved: str | None, report: str | None, cluster: str | None
+) -> list[str]:
     """The most important columns, what was written, and what to run next."""
     leading = [(name, share) for name, share in ranked_importances(model).items() if share][:5]
     shares = ", ".join(f"{name} {percent_text(share)}" for name, share in leading)
@@ -127,6 +130,7 @@ def closing(model: Model, data: str, saved: str | None, report: str | None) -> l
         lines.append(f"Next: add --save model.json to predict, plot and export{page}")
     else:
         file, rows = shlex.quote(saved), shlex.quote("DATA" if data == "-" else data)
+        rows += "" if cluster is None else f" --cluster {shlex.quote(cluster)}"
         lines += [
             f"Saved the model to {saved}. Next:",
             f"  whytree predict {file} {rows} --reason",

@@ -10,6 +10,7 @@ import polars as pl
 from whytree.cli.options import Outcomes, Reading, split_lists
 from whytree.data.reading import ReadOptions, Table, read, split_type_option
 from whytree.data.reading.options import listed, quoted
+from whytree.data.reading.pieces import Piece
 from whytree.errors import WhytreeError
 from whytree.predict import Located
 from whytree.store.files import read_model
@@ -67,7 +68,7 @@ def with_roles(
 ) -> Rows:
     frame, numbers, notes, positions = table.frame, table.rows, [], None
     if target is not None and (gaps := frame[target].null_count()):
-        if gaps == len(frame):
+        if gaps == len(frame) and not table.is_piece:
             raise WhytreeError(f"The target {quoted(target)} has no values. Name it with --target.")
         known = frame[target].is_not_null()
         frame, numbers = frame.filter(known), numbers.filter(known)
@@ -80,6 +81,8 @@ def with_roles(
 
 
 def _checked_weights(weights: pl.Series, numbers: pl.Series) -> pl.Series:
+    if weights.is_empty():
+        return weights.cast(pl.Float64)
     if not weights.dtype.is_numeric():
         raise WhytreeError(
             f"--weight needs a column of numbers, and {quoted(weights.name)} is not."
@@ -95,7 +98,7 @@ def _checked_weights(weights: pl.Series, numbers: pl.Series) -> pl.Series:
 
 def read_for(
     model: Model,
-    path: str,
+    path: str | Piece,
     reading: Reading,
     outcomes: Outcomes | None = None,
     *,

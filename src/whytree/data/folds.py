@@ -30,11 +30,15 @@ def hold_out_mask(training: Training, share: float, seed: int) -> Array:
     n_rows = training.n_rows
     n_held = round(share * n_rows) if 0 < share < 1 else 0
     if not 0 < n_held < n_rows:
-        raise WhytreeError(
-            f"A test size of {share} does not divide {counted(n_rows, 'row')} in two. Give "
-            "a share between 0 and 1, such as 0.25."
-        )
+        raise undivided(share, training.n_rows)
     return (_places(training, seed) * n_held + n_rows // 2) % n_rows < n_held
+
+
+def undivided(share: float, n_rows: int) -> WhytreeError:
+    return WhytreeError(
+        f"A test size of {share} does not divide {counted(n_rows, 'row')} in two. Give "
+        "a share between 0 and 1, such as 0.25."
+    )
 
 
 def apart(training: Training, held: Array) -> tuple[Training, Training]:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -13,6 +13,8 @@ from whytree.data.limits import MAX_CLASSES, require_at_most
 from whytree.data.series import Coded, Moments, Numbers, Series, coded, plain_series
 from whytree.errors import WhytreeError
 from whytree.tree import Array, Column, Schema
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,7 +53,7 @@ class Training:
     def reweighted_by_class(self, factors: Array) -> "Training":
         return self.reweighted(factors[self.target.astype(np.intp)])
 
-    def summed(self, measure: Callable[["Training"], Array]) -> Array:
+    def summed(self, measure: Callable[["Training"], T]) -> T:
         """A measure that adds up over rows. A cluster takes it on each partition, and adds."""
         return measure(self)
 

@@ -22,14 +22,14 @@ _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 # Signed numbers in any notation, and dashes that stand for nothing, compute nothing.
 _HARMLESS = r"^ *(?:[-+][\p{Sc}0-9.,'\p{Zs}]*(?:[eE][-+]?[0-9]+)?[%\p{Sc} ]*|-+|-inf)$"
 _CONTROL = r"[\x00-\x08\x0b-\x1f\x7f-\x9f]"
-_TEXT_SUFFIXES = {"": None, ".csv": None, ".txt": None, ".tsv": "\t", ".tab": "\t"}
+TEXT_SUFFIXES = {"": None, ".csv": None, ".txt": None, ".tsv": "\t", ".tab": "\t"}
 
 
 def check_table_path(path: str | os.PathLike[str] | None) -> str:
     """The suffix that sets the format. Call it before a long job, to refuse a bad name early."""
     name = "" if path is None else Path(path).name.lower()
     suffix = Path(name.removesuffix(".gz")).suffix
-    if suffix in _TEXT_SUFFIXES or (suffix in (".parquet", ".xlsx") and name.endswith(suffix)):
+    if suffix in TEXT_SUFFIXES or (suffix in (".parquet", ".xlsx") and name.endswith(suffix)):
         return suffix
     raise WhytreeError(
         f"Cannot tell what to write to {printable(str(path))}. End its name with .csv, .tsv, "
@@ -50,9 +50,9 @@ def write_table(
     Excel, those that hold nothing but plain numbers are stored as numbers.
     """
     suffix = check_table_path(path)
-    delimiter = _TEXT_SUFFIXES.get(suffix) or delimiter or ","
+    delimiter = TEXT_SUFFIXES.get(suffix) or delimiter or ","
     if path is None or path == "-":
-        frame, notes = _neutralised(frame, for_terminal=sys.stdout.isatty())
+        frame, notes = neutralised(frame, for_terminal=sys.stdout.isatty())
         sys.stdout.flush()
         for start in range(0, len(frame) or 1, 100_000):
             part = frame.slice(start, 100_000)
@@ -63,9 +63,9 @@ def write_table(
         return notes
     try:
         with replacing(path) as stream:
-            if suffix in _TEXT_SUFFIXES:
+            if suffix in TEXT_SUFFIXES:
                 return _write_text(frame, stream, delimiter, Path(path).suffix.lower() == ".gz")
-            frame = pl.DataFrame([_as_numbers(c) if c.name in untyped else c for c in frame])
+            frame = pl.DataFrame([as_numbers(c) if c.name in untyped else c for c in frame])
             if suffix == ".xlsx":
                 _write_excel(frame, stream)
             else:
@@ -78,7 +78,7 @@ def write_table(
 
 
 def _write_text(frame: pl.DataFrame, stream: BinaryIO, delimiter: str, packed: bool) -> list[str]:
-    frame, notes = _neutralised(frame)
+    frame, notes = neutralised(frame)
     if packed:
         with gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as inner:
             inner.write(frame.write_csv(separator=delimiter).encode())
@@ -102,7 +102,7 @@ def _flat(values: pl.Series) -> pl.Series:
     return values.cast(pl.String) if values.dtype in (pl.Categorical, pl.Enum) else values
 
 
-def _neutralised(frame: pl.DataFrame, for_terminal: bool = False) -> tuple[pl.DataFrame, list[str]]:
+def neutralised(frame: pl.DataFrame, for_terminal: bool = False) -> tuple[pl.DataFrame, list[str]]:
     """With an apostrophe before each cell or name that a spreadsheet would run."""
     count = 0
 
@@ -128,7 +128,7 @@ def _neutralised(frame: pl.DataFrame, for_terminal: bool = False) -> tuple[pl.Da
     return pl.DataFrame(dict(zip(names, columns, strict=True))), [note] if count else []
 
 
-def _as_numbers(text: pl.Series) -> pl.Series:
+def as_numbers(text: pl.Series) -> pl.Series:
     """The column as numbers if that loses nothing: no leading zero, and at most 15 digits."""
     if text.dtype != pl.String or not text.count():
         return text

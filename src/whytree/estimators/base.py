@@ -1,5 +1,6 @@
 """What every estimator does. A subclass names its algorithm and lists its parameters."""
 
+import logging
 import warnings
 from collections.abc import Callable
 from dataclasses import fields
@@ -40,6 +41,9 @@ class TreeEstimator(BaseEstimator):
         model = self._configured().fit(self._training(X, y, sample_weight))
         if is_dask(X):
             model.params["max_bins"] = self.max_bins
+            # Such as a step that is left out there.
+            for note in model.notes:
+                logging.getLogger("whytree").warning(note)
         if self.categorical_features is not None:
             model.params["categorical_features"] = self.categorical_features
         return self._adopt(model)

@@ -1,7 +1,7 @@
 """The rows that an algorithm learns from: at hand in a `Training`, or `Distant` on a cluster."""
 
 from collections.abc import Callable, Mapping
-from typing import Protocol, Self, TypeAlias
+from typing import Protocol, Self, TypeAlias, TypeVar
 
 from whytree.data.training import Training
 from whytree.grow.binning import Bins, binned, learn_bins
@@ -9,6 +9,8 @@ from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import Rows
 from whytree.kernels.threads import Threads
 from whytree.tree import Array, Schema
+
+T = TypeVar("T")
 
 MAX_BINS = 255
 """For each column of distant rows, by default. With one more for gaps, a cell takes one byte."""
@@ -40,7 +42,7 @@ class Distant(Protocol):
 
     def reweighted_by_class(self, factors: Array) -> Self: ...
 
-    def summed(self, measure: Callable[[Training], Array]) -> Array: ...
+    def summed(self, measure: Callable[[Training], T]) -> T: ...
 
     def hold_out(self, share: float, seed: int) -> tuple[Self, Self]:
         """The rows to learn from, and about `share` of all rows, drawn at random, to judge on."""

@@ -1,15 +1,16 @@
 """How the whole procedure of fitting, choice of size included, does on rows that it never saw."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import reduce
+from functools import partial, reduce
 from operator import add
-from typing import Any
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
-from whytree.data.folds import apart, fold_masks, hold_out_mask
+from whytree.data.folds import apart, fold_masks, hold_out_mask, undivided
 from whytree.data.training import Training
+from whytree.grow.source import Source
 from whytree.scoring.class_scores import ClassScores
 from whytree.scoring.evaluation import Evaluation, scores_on
 from whytree.tree import Array, Model
@@ -63,8 +64,26 @@ class HonestScores:
         return "\n".join([*aligned(self.table()), *self.remarks])
 
 
-def held_out_rows(training: Training, test_size: float | None = None, seed: int = 0) -> list[Array]:
+class Draw(NamedTuple):
+    """A hold-out that rows on a cluster draw for themselves."""
+
+    share: float
+    seed: int
+
+
+HeldOut: TypeAlias = Array | Draw
+
+
+def held_out_rows(
+    training: Source, test_size: float | None = None, seed: int = 0
+) -> Sequence[HeldOut]:
     """For each refit, a mask of the rows that it is scored on. Classes are shared out evenly."""
+    if not isinstance(training, Training):
+        draw = Draw(LARGE_TEST_SIZE if test_size is None else test_size, seed)
+        divides = all(part.n_rows for part in training.hold_out(*draw))
+        if not divides and test_size is not None:
+            raise undivided(test_size, training.n_rows)
+        return [draw] * divides
     if test_size is None and training.n_rows > LARGE_ROWS:
         test_size = LARGE_TEST_SIZE
     if test_size is None:
@@ -74,39 +93,51 @@ def held_out_rows(training: Training, test_size: float | None = None, seed: int 
 
 def honest_scores(
     model: Model,
-    training: Training,
-    refit: Callable[[Training], Model],
-    held_out: list[Array],
+    training: Source,
+    refit: Callable[[Any], Model],
+    held_out: Sequence[HeldOut],
     n_jobs: int | None = None,
 ) -> HonestScores:
     """Score `refit`, the procedure that made `model` from `training`, on each of `held_out`."""
     focus = model.class_of_interest if training.n_classes == 2 or model.costs is not None else None
-    seen = scores_on(model, training, n_jobs)
+    seen = training.summed(partial(scores_on, model, n_jobs=n_jobs))
     if not held_out:
         remarks = ("One row is too few to score on unseen rows.",) * (training.n_rows == 1)
         return HonestScores(seen, remarks=remarks, focus=focus)
     parts = []
     for tested in held_out:
-        learning, held = apart(training, tested)
-        parts.append(scores_on(refit(learning), held, n_jobs))
+        learning, held = _apart(training, tested)
+        parts.append(held.summed(partial(scores_on, refit(learning), n_jobs=n_jobs)))
     unseen = reduce(add, parts)
     if isinstance(unseen, ClassScores):
         unseen = replace(unseen, usual_answer=int(model.decisions[0]))
     return HonestScores(seen, unseen, len(held_out), _remarks(model, training, unseen), focus)
 
 
-def _remarks(model: Model, training: Training, unseen: Evaluation) -> tuple[str, ...]:
+def _apart(training: Source, tested: HeldOut) -> tuple[Source, Source]:
+    if isinstance(training, Training):
+        return apart(training, np.asarray(tested))
+    return training.hold_out(*tested)
+
+
+def _class_rows(training: Training) -> Array:
+    return np.bincount(training.target.astype(np.intp), None, training.n_classes)
+
+
+def _is_weighted(training: Training) -> bool:
+    return training.weights is not None
+
+
+def _remarks(model: Model, training: Source, unseen: Evaluation) -> tuple[str, ...]:
     remarks = []
     if unseen.n_rows < FEW_ROWS:
         remarks.append(f"With only {counted(unseen.n_rows, 'row')} to test on, this is rough.")
     if training.n_classes:
-        single = model.classes[
-            np.bincount(training.target.astype(np.intp), None, training.n_classes) == 1
-        ]
+        single = model.classes[training.summed(_class_rows) == 1]
         if len(single):
             names = ", ".join(printable(label_text(label)) for label in single[:3].tolist())
             more = f" and {len(single) - 3:,} more" if len(single) > 3 else ""
             remarks.append(f"A class of one row ({names}{more}) is never right when held out.")
-    if training.weights is not None:
+    if training.summed(_is_weighted):
         remarks.append("Scores are weighted, and a row is held out with all of its weight.")
     return tuple(remarks)

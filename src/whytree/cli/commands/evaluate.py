@@ -1,15 +1,22 @@
 """`whytree evaluate`."""
 
-from whytree.cli.options import Data, Json, ModelFile, Outcomes, Reading
+from whytree.cli.cluster import inputs, pieces_on
+from whytree.cli.options import Cluster, Data, Json, ModelFile, Outcomes, Reading
 from whytree.cli.outputs import check_outputs
 from whytree.cli.terminal import emit_json, note, say
 
 
 def evaluate(
-    model_file: ModelFile, data: Data, outcomes: Outcomes, reading: Reading, as_json: Json = False
+    model_file: ModelFile,
+    data: Data,
+    outcomes: Outcomes,
+    reading: Reading,
+    cluster: Cluster = None,
+    as_json: Json = False,
 ) -> None:
     """Score a saved model on rows whose outcome is known."""
-    check_outputs([], [model_file, data])
+    files = inputs(data, cluster)
+    check_outputs([], [model_file, *files])
 
     from whytree.cli.progress import Working
     from whytree.cli.tables import load_model, read_for, routing_notes
@@ -17,11 +24,19 @@ def evaluate(
     from whytree.scoring import evaluation
     from whytree.scoring.costs import cost_sentence
 
-    model, _, rows = read_for(load_model(model_file), data, reading, outcomes, target="needed")
-    with Working():
-        located = locate(model, rows.X)
-        scores = evaluation.evaluate(model, located.cells, rows.y, rows.weights)
-    note(*rows.notes, *routing_notes(rows.X, located))
+    model = load_model(model_file)
+    if cluster is None:
+        model, _, rows = read_for(model, data, reading, outcomes, target="needed")
+        with Working():
+            located = locate(model, rows.X)
+            scores = evaluation.evaluate(model, located.cells, rows.y, rows.weights)
+        notes = [*rows.notes, *routing_notes(rows.X, located)]
+    else:
+        from whytree.cli.cluster.answers import score_pieces
+
+        with pieces_on(cluster, files, reading) as pieces:
+            scores, notes = score_pieces(model, pieces, reading, outcomes)
+    note(*notes)
     if as_json:
         emit_json(scores.to_dict())
     else:

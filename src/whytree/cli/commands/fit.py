@@ -1,10 +1,12 @@
 """`whytree fit`."""
 
+from contextlib import ExitStack
 from typing import Annotated
 
 import typer
 
-from whytree.cli.options import Columns, Data, Growing, Json, Reading, refuse_unless
+from whytree.cli.cluster import inputs, pieces_on
+from whytree.cli.options import Cluster, Columns, Data, Growing, Json, Reading, refuse_unless
 from whytree.cli.outputs import check_outputs, require_files
 
 
@@ -25,6 +27,7 @@ def fit(
         bool, typer.Option("--no-scores", help="Skip the refits that score on unseen rows.")
     ] = False,
     full: Annotated[bool, typer.Option("--full", help="Print the whole of a large tree.")] = False,
+    cluster: Cluster = None,
     as_json: Json = False,
 ) -> None:
     """Learn a tree, print it, and score it on unseen rows.
@@ -33,7 +36,8 @@ def fit(
     """
     refuse_unless(not no_scores, "without --no-scores", test_size=test_size)
     require_files(save=save, report=report)
-    check_outputs([save, report], [data])
+    files = inputs(data, cluster)
+    check_outputs([save, report], files)
 
     from whytree.cli import fitting
     from whytree.cli.growing import algorithm_for
@@ -41,15 +45,23 @@ def fit(
     from whytree.scoring.honest import held_out_rows
 
     name, seed = growing.algorithm or "auto", growing.random_state or 0
-    algorithm_for(name, growing)
-    problem = read_problem(data, reading, columns, growing)
-    algorithm = algorithm_for(name, growing, problem.training.schema)
-    held_out = [] if no_scores else held_out_rows(problem.training, test_size, seed)
-    fitting.announce(problem, as_json)
-    result = fitting.fit_and_score(problem, algorithm, held_out)
+    with ExitStack() as exits:
+        if cluster is None:
+            algorithm_for(name, growing)
+            problem = read_problem(data, reading, columns, growing)
+        else:
+            from whytree.cli.cluster.problem import cluster_bins, problem_in
+
+            growing, max_bins = cluster_bins(name, growing)
+            pieces = exits.enter_context(pieces_on(cluster, files, reading))
+            problem = problem_in(pieces, reading, columns, growing, max_bins)
+        algorithm = algorithm_for(name, growing, problem.training.schema)
+        held_out = [] if no_scores else held_out_rows(problem.training, test_size, seed)
+        fitting.announce(problem, as_json)
+        result = fitting.fit_and_score(problem, algorithm, held_out)
     # Files first, so that a closed pipe loses nothing.
     result.write(save, report)
     if as_json:
         result.print_json()
     else:
-        result.print_screen(data, save, report, whole=full)
+        result.print_screen(data, save, report, cluster, whole=full)

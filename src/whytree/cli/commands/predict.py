@@ -4,7 +4,8 @@ from typing import Annotated
 
 import typer
 
-from whytree.cli.options import Data, ModelFile, Output, Reading, refuse_unless
+from whytree.cli.cluster import inputs, pieces_on
+from whytree.cli.options import Cluster, Data, ModelFile, Output, Reading, refuse_unless
 from whytree.cli.outputs import check_outputs
 from whytree.cli.terminal import note
 
@@ -21,31 +22,32 @@ def predict(
         str | None,
         typer.Option(metavar="LABEL", help="Answer this for a row that meets an unseen category."),
     ] = None,
+    cluster: Cluster = None,
 ) -> None:
     """Add a column of predictions to a table.
 
     Every row comes back in order. The output's ending chooses CSV, TSV, Parquet or Excel.
     """
-    check_outputs([output], [model_file, data])
+    files = inputs(data, cluster)
+    check_outputs([output], [model_file, *files])
 
-    from whytree.cli.predicting import appended, prediction_columns
-    from whytree.cli.progress import Working
-    from whytree.cli.tables import load_model, read_for, routing_notes
-    from whytree.data.writing import check_table_path, write_table
-    from whytree.predict import locate
+    from whytree.cli.tables import load_model
+    from whytree.data.writing import check_table_path
 
-    suffix, model = check_table_path(output), load_model(model_file)
+    check_table_path(output)
+    model = load_model(model_file)
     refuse_unless(model.is_classifier, "to a model of classes", proba=proba)
-    model, table, rows = read_for(model, data, reading, keep_cells=True)
-    assert table.cells is not None
-    with Working():
-        located = locate(model, rows.X)
-        added = prediction_columns(model, located, unseen, proba=proba, leaf=leaf, reason=reason)
-    frame, renamings = appended(table.cells, added)
-    # A file named .csv keeps semicolons, which its spreadsheet expects, but no other separator.
-    delimiter = "," if suffix == ".csv" and table.delimiter != ";" else table.delimiter
-    untyped = table.names if table.delimiter else ()
-    written = write_table(frame, output, delimiter=delimiter, untyped=untyped)
-    note(*rows.notes, *routing_notes(rows.X, located), *renamings, *written)
+    asked = {"unseen": unseen, "proba": proba, "leaf": leaf, "reason": reason}
+    if cluster is None:
+        from whytree.cli.predicting import predict_file
+
+        note(*predict_file(model, data, reading, output, **asked))
+    else:
+        from whytree.cli.cluster.answers import predict_pieces
+        from whytree.data.writing_parts import check_parts_path
+
+        check_parts_path(output)
+        with pieces_on(cluster, files, reading) as pieces:
+            note(*predict_pieces(model, pieces, reading, output, **asked))
     if output not in (None, "-"):
         note(f"Wrote the predictions to {output}.")

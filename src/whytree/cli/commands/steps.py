@@ -44,9 +44,10 @@ def steps(
 
     problem = read_problem(data, reading, columns, growing)
     training, rows = problem.training, problem.rows
+    assert rows is not None
     name = growing.algorithm or ("id3" if training.n_classes else "cart")
     algorithm = algorithm_for(name, growing, training.schema)
-    note(*heading(problem), *rows.notes)
+    note(*heading(problem), *problem.notes)
     with Working() as working:
         model = algorithm.fit(training, working.advance)
         worked = worked_steps(

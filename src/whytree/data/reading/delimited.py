@@ -30,6 +30,8 @@ class _Text:
     where: str
     data: bytes
     delimiter: str
+    above: int
+    """Rows of the file that a piece of it leaves out, above its own."""
 
     def records(self) -> Iterator[list[str]]:
         csv.field_size_limit(2**31 - 1)
@@ -44,7 +46,7 @@ class _Text:
             f'{self.delimiter} "'.encode() in self.data[:_SAMPLE_BYTES] or self.delimiter == " "
         )
         reader = csv.reader(remembered(), delimiter=self.delimiter, skipinitialspace=padded)
-        for number, record in enumerate(reader, 1):
+        for number, record in enumerate(reader, 1 + self.above):
             if len(lines) > 1:
                 self._require_closed_quotes(number, lines, padded)
             lines.clear()
@@ -62,12 +64,16 @@ class _Text:
 
 
 def read_delimited(
-    where: str, data: bytes, options: ReadOptions, as_text: Callable[[Header], Collection[str]]
+    where: str,
+    data: bytes,
+    options: ReadOptions,
+    as_text: Callable[[Header], Collection[str]],
+    above: int = 0,
 ) -> Grid:
     """`as_text` picks the columns that must stay text even if they hold only numbers."""
     if b"\n" not in data:
         data = data.replace(b"\r", b"\n")
-    text = _Text(where, data, _delimiter(data, options.delimiter))
+    text = _Text(where, data, _delimiter(data, options.delimiter), above)
     head: list[Row] = list(islice(text.records(), HEAD_ROWS + max(0, options.header or 0)))
     header = find_header(where, head, options)
     body = [row for row in head[header.row :] if filled(row)]
@@ -82,7 +88,9 @@ def read_delimited(
     form = f"{spelt or quoted(text.delimiter)}-separated"
     markers = {name: plain[name].marker for name in plain if cells[name].dtype != pl.String}
     rows = row_numbers(header.row + 1, len(cells))
-    return Grid(where, header, cells, rows, form, text.delimiter, parsed_markers=markers)
+    return Grid(where, header, cells, rows, form, text.delimiter, parsed_markers=markers).below(
+        above
+    )
 
 
 def _delimiter(data: bytes, given: str | None) -> str:
@@ -124,7 +132,7 @@ def _split_irregular(
     width = len(header.written)
 
     def checked() -> Iterator[list[str]]:
-        for number, row in islice(enumerate(text.records(), 1), header.row, None):
+        for number, row in islice(enumerate(text.records(), 1 + text.above), header.row, None):
             if len(row) == width and not (named < width and filled(row[named:])):
                 yield row
             elif number in skip or not filled(row):

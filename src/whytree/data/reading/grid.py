@@ -1,7 +1,7 @@
 """A table's named cells before they are typed, whatever format they came from."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain, count
 
@@ -73,6 +73,10 @@ class Grid:
     notes: list[str] = field(default_factory=list)
     parsed_markers: dict[str, str] = field(default_factory=dict)
     """The missing marker in each column that is already parsed as plain numbers."""
+
+    def below(self, rows: int) -> "Grid":
+        """Numbered as a piece of a file that has this many more rows above it."""
+        return replace(self, rows=self.rows.cast(pl.Int64) + rows) if rows else self
 
 
 def row_numbers(first: int, rows: int) -> pl.Series:

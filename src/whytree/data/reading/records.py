@@ -2,24 +2,43 @@
 
 import json
 import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 import polars as pl
 
 from whytree.data.reading.grid import Grid, Header, row_numbers
 from whytree.data.reading.options import ReadOptions, quoted
-from whytree.data.reading.source import Source, require_memory
+from whytree.data.reading.source import require_memory
 from whytree.errors import WhytreeError
 
+_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*("(\\.|[^"\\])*"\s*:|\})')
 
-def read_parquet(source: Source, options: ReadOptions) -> Grid:
+
+def is_parquet(data: bytes) -> bool:
+    return data.startswith((b"PAR1\x15", b"PAR1\x00")) or data[:4] == data[-4:] == b"PAR1"
+
+
+def is_json(data: bytes, name: str) -> bool:
+    return bool(_JSON_START.match(data[:10_000])) or name.lower().endswith((".jsonl", ".ndjson"))
+
+
+@contextmanager
+def reading_parquet(where: str) -> Iterator[None]:
     try:
-        scan = pl.scan_parquet(source.data)
+        yield
+    except WhytreeError:
+        raise
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
+        raise WhytreeError(f"{where} is a damaged Parquet file: {error}") from error
+
+
+def read_parquet(where: str, scan: pl.LazyFrame, options: ReadOptions) -> Grid:
+    with reading_parquet(where):
         cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-        require_memory(source.name, cells * 8)
-        return _grid(source.name, scan.collect(), "Parquet", options)
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
-        raise WhytreeError(f"{source.name} is a damaged Parquet file: {error}") from error
+        require_memory(where, cells * 8)
+        return _grid(where, scan.collect(), "Parquet", options)
 
 
 def read_json(where: str, data: bytes, options: ReadOptions) -> Grid:

@@ -27,8 +27,8 @@ class Source:
     data: bytes
 
 
-def load_source(path: str | os.PathLike[str]) -> Source:
-    name = "standard input" if path == "-" else printable(os.fspath(path))
+def load_source(path: str | os.PathLike[str], name: str = "") -> Source:
+    name = name or ("standard input" if path == "-" else printable(os.fspath(path)))
     try:
         data = _drain(sys.stdin.buffer, name) if path == "-" else _file_bytes(Path(path), name)
     except OSError as error:

@@ -2,7 +2,6 @@
 
 import logging
 import os
-import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -15,7 +14,8 @@ from whytree.data.reading.encoding import CP1252_NOTE, as_utf8
 from whytree.data.reading.grid import Grid
 from whytree.data.reading.notes import describe
 from whytree.data.reading.options import ReadOptions
-from whytree.data.reading.records import read_json, read_parquet
+from whytree.data.reading.pieces import Piece, parquet_rows
+from whytree.data.reading.records import is_json, is_parquet, read_json, read_parquet
 from whytree.data.reading.request import Request, refuse_repeated_names
 from whytree.data.reading.source import load_source
 from whytree.data.reading.tidying import refuse_totals, tidy
@@ -23,7 +23,6 @@ from whytree.errors import WhytreeError
 from whytree.tree.model import Model, as_model
 from whytree.tree.schema import Column, Schema
 
-_JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*("(\\.|[^"\\])*"\s*:|\})')
 _HABITS = ("spellings", "missing_markers", "decimal_mark", "grouped", "unit", "date_format")
 
 
@@ -45,16 +44,12 @@ class Table:
     """Every column as the file has it, row for row with `frame`, if they were asked for."""
     delimiter: str = ""
     """The separator of a text file. Empty for other formats."""
+    is_piece: bool = False
+    """One part of a larger table."""
 
     def remember(self, schema: Schema) -> Schema:
         """`schema`, knowing how this file spelt its columns and its target."""
-
-        def informed(column: Column) -> Column:
-            met = self.habits.get(column.name, column)
-            return replace(column, **{habit: getattr(met, habit) for habit in _HABITS})
-
-        columns = tuple(map(informed, schema.columns))
-        return replace(schema, columns=columns, target=informed(schema.target))
+        return remembering(schema, self.habits)
 
     def teach(self, fitted: Any) -> Model:
         """The model, remembering this file's spellings. An estimator is updated in place."""
@@ -65,8 +60,17 @@ class Table:
         return model
 
 
+def remembering(schema: Schema, habits: Mapping[str, Column]) -> Schema:
+    def informed(column: Column) -> Column:
+        met = habits.get(column.name, column)
+        return replace(column, **{habit: getattr(met, habit) for habit in _HABITS})
+
+    columns = tuple(map(informed, schema.columns))
+    return replace(schema, columns=columns, target=informed(schema.target))
+
+
 def read(
-    path: str | os.PathLike[str],
+    path: str | os.PathLike[str] | Piece,
     options: ReadOptions | None = None,
     *,
     columns: Sequence[str] | None = None,
@@ -82,6 +86,8 @@ def read(
     the columns it knows, its target included, and they come back under the model's names.
     """
     options = options or ReadOptions()
+    if isinstance(path, Piece):
+        options = path.settled(options)
     request = Request(options.types, columns, optional, drop, schema)
     grid = tidy(_load_grid(path, options, request, keep_cells), options)
     if grid.cells.is_empty() and schema is None:
@@ -101,14 +107,18 @@ def read(
         habits={name: column.habits for name, column in typed.items()},
         cells=grid.cells if keep_cells else None,
         delimiter=grid.delimiter,
+        is_piece=isinstance(path, Piece),
     )
 
 
 def _load_grid(
-    path: str | os.PathLike[str], options: ReadOptions, request: Request, keep_cells: bool
+    path: str | os.PathLike[str] | Piece, options: ReadOptions, request: Request, keep_cells: bool
 ) -> Grid:
     """The format is told by the contents, since names mislead and standard input has none."""
-    source = load_source(path)
+    above = path.rows_before if isinstance(path, Piece) else 0
+    if isinstance(path, Piece) and path.n_rows is not None:
+        return read_parquet(path.name, parquet_rows(path), options).below(above)
+    source = path.source() if isinstance(path, Piece) else load_source(path)
     where = source.name
     if source.data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
         from whytree.data.reading.workbook import read_workbook
@@ -116,21 +126,19 @@ def _load_grid(
         return read_workbook(source, options)
     if options.sheet is not None:
         raise WhytreeError(f"{where} is not a workbook, so it has no sheets. Leave out --sheet.")
-    if (
-        source.data.startswith((b"PAR1\x15", b"PAR1\x00"))
-        or source.data[:4] == source.data[-4:] == b"PAR1"
-    ):
-        return read_parquet(source, options)
+    if is_parquet(source.data):
+        return read_parquet(where, pl.scan_parquet(source.data), options)
     data, notes = as_utf8(source, options.encoding)
     del source
-    if _JSON_START.match(data[:10_000]) or where.lower().endswith((".jsonl", ".ndjson")):
-        grid = read_json(where, data, options)
+    if is_json(data, where):
+        grid = read_json(where, data, options).below(above)
     else:
         grid = read_delimited(
             where,
             data,
             options,
             lambda header: set(header.names if keep_cells else request.text_columns(where, header)),
+            above,
         )
     grid.notes.extend(notes)
     return grid

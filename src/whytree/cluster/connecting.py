@@ -1,0 +1,69 @@
+"""Start a cluster on this machine, or join one, for as long as a command runs."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from importlib.util import find_spec
+
+import dask.config
+from distributed import Client, KilledWorker, LocalCluster
+
+from whytree.errors import WhytreeError
+from whytree.tree.wording import printable
+
+PATIENCE = 10
+"""Seconds to wait for a scheduler, and then for a worker."""
+_NO_PAGES = {f"distributed.{part}.http.routes": () for part in ("scheduler", "worker")}
+
+
+@contextmanager
+def connected(address: str) -> Iterator[Client]:
+    with ExitStack() as exits:
+        client = _start(exits) if address == "local" else _join(exits, address)
+        try:
+            yield client
+        except KilledWorker as error:
+            raise WhytreeError(
+                "Workers died again and again on one part of the table, most likely for lack of "
+                "memory. Give them more, or save the table as smaller files or row groups."
+            ) from error
+
+
+def _start(exits: ExitStack) -> Client:
+    exits.enter_context(dask.config.set(_NO_PAGES))
+    cluster = LocalCluster(
+        host="127.0.0.1",
+        # Whoever reaches a scheduler can run code, so keys made for this run keep other users out.
+        security=True,
+        # Dask opens a web port even with no dashboard: let it be any free one, with no pages.
+        dashboard_address="127.0.0.1:0",
+        scheduler_kwargs={"dashboard": False},
+        silence_logs=logging.CRITICAL,
+    )
+    return exits.enter_context(Client(exits.enter_context(cluster)))
+
+
+def _join(exits: ExitStack, address: str) -> Client:
+    where = printable(address)
+    try:
+        client = exits.enter_context(Client(address, timeout=PATIENCE))
+    except (OSError, ValueError, TypeError) as error:
+        raise WhytreeError(
+            f"No Dask scheduler answers at {where} ({printable(str(error))}). Give the address "
+            "that `dask scheduler` printed, as in tcp://HOST:8786, or use --cluster local."
+        ) from None
+    try:
+        client.wait_for_workers(1, timeout=PATIENCE)
+    except TimeoutError:
+        raise WhytreeError(
+            f"The scheduler at {where} has no workers. Start some with `dask worker {where}`."
+        ) from None
+    found = client.run(find_spec, "whytree") | {
+        where: client.run_on_scheduler(find_spec, "whytree")
+    }
+    if lacking := [place for place, spec in found.items() if spec is None]:
+        raise WhytreeError(
+            f"whytree is not installed at {printable(lacking[0])}. Install it, with the extra "
+            "[dask], beside the scheduler and every worker."
+        )
+    return client

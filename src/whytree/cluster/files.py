@@ -1,0 +1,154 @@
+"""Read many pieces of files by the rules for one, so that they agree on types and spellings."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
+
+import polars as pl
+
+from whytree.data.partitions import begin_sum, task
+from whytree.data.reading import ReadOptions, Table, read
+from whytree.data.reading.columns import ColumnReader
+from whytree.data.reading.grid import Grid, Header, row_numbers
+from whytree.data.reading.options import quoted, type_option
+from whytree.data.reading.pieces import Piece, pieces_of
+from whytree.data.reading.specs import Spec
+from whytree.errors import WhytreeError
+from whytree.tree import Column, Schema
+from whytree.tree.wording import printable
+
+OPENING_ROWS = 1000
+_RESPELT_ROWS = 2_000_000
+_NOTATIONS = {"decimal_mark": "decimal mark", "unit": "unit", "date_format": "order of dates"}
+
+
+def pieces_in(files: Sequence[str], options: ReadOptions) -> list[Piece]:
+    """Workers look into the files, and so must find them under the same paths."""
+    found = [
+        task(pieces_of, path=Path(file).absolute(), name=printable(file), options=options)
+        for file in files
+    ]
+    pieces: list[Piece] = begin_sum(found)()
+    if not pieces:
+        raise WhytreeError(f"{printable(files[0])} is empty.")
+    return pieces
+
+
+def knowing(texts: Sequence[Column] = ()) -> Schema:
+    """Makes the reader spell these columns one way, and accept a piece that has no rows."""
+    return Schema(tuple(texts), target=Column(""))
+
+
+def opening(
+    pieces: Sequence[Piece],
+    options: ReadOptions,
+    columns: Sequence[str] | None,
+    drop: Sequence[str],
+) -> Table:
+    """The first pieces that together have enough rows to tell what the columns are for."""
+    tables: list[Table] = []
+    for piece in pieces:
+        if len(read(piece, options, columns=[], schema=knowing()).rows):
+            tables.append(read(piece, options, columns=columns, drop=drop))
+        if sum(len(table.rows) for table in tables) >= OPENING_ROWS:
+            break
+    if not tables:
+        raise WhytreeError(f"{pieces[0].name} has column names but no rows.")
+    frames = [table.frame.cast({pl.Enum: pl.String, pl.Categorical: pl.String}) for table in tables]
+    return replace(tables[0], frame=pl.concat(frames, how="diagonal_relaxed"))
+
+
+class Notation(NamedTuple):
+    """How some pieces write one column."""
+
+    holds: str
+    where: str
+    habits: Column
+    words: pl.DataFrame | None
+    """Of text: each `raw` spelling, and its `count`."""
+
+
+@dataclass(frozen=True)
+class Notations:
+    by_name: dict[str, Notation]
+    """Less the columns that have no value."""
+
+    @classmethod
+    def of(cls, piece: Piece, options: ReadOptions, table: Table) -> "Notations":
+        texts, raw = [one.name for one in table.frame if one.dtype == pl.String], table.frame
+        if any(table.habits[n].spellings or table.habits[n].missing_markers for n in texts):
+            verbatim = replace(options, types=dict.fromkeys(texts, "verbatim"))
+            raw = read(piece, verbatim, columns=texts, schema=knowing()).frame
+        return cls(
+            {
+                one.name: Notation(
+                    _holds(one.dtype),
+                    piece.name,
+                    table.habits[one.name],
+                    _words(raw[one.name]) if one.name in texts else None,
+                )
+                for one in table.frame
+                if one.count()
+            }
+        )
+
+    def __add__(self, other: "Notations") -> "Notations":
+        shared = self.by_name.keys() & other.by_name.keys()
+        both = {name: _both(self.by_name[name], other.by_name[name]) for name in sorted(shared)}
+        return Notations(self.by_name | other.by_name | both)
+
+    def settled(self, options: ReadOptions) -> tuple[dict[str, Column], list[str]]:
+        """Each column's habits over all the pieces, with the categories of text; and notes."""
+        habits, notes = {name: own.habits for name, own in self.by_name.items()}, []
+        for name, own in self.by_name.items():
+            if own.words is not None and options.types.get(name, "").lower() != "verbatim":
+                raw = _as_one_column(own.words).alias(name)
+                grid = Grid(own.where, Header([name]), raw.to_frame(), row_numbers(1, len(raw)), "")
+                typed = ColumnReader(grid, options.missing).read(name, Spec("text"))
+                words = tuple(typed.values.drop_nulls().unique().sort())
+                habits[name] = replace(typed.habits, kind="category", categories=words)
+                notes += typed.notes
+        return habits, notes
+
+
+def _holds(dtype: pl.DataType) -> str:
+    if dtype.is_numeric() or dtype.is_temporal():
+        return "numbers" if dtype.is_numeric() else "dates"
+    return "text" if dtype == pl.String else f"the type {dtype.base_type()}"
+
+
+def _words(raw: pl.Series) -> pl.DataFrame:
+    return raw.alias("raw").drop_nulls().value_counts().cast({"count": pl.Int64})
+
+
+def _as_one_column(words: pl.DataFrame) -> pl.Series:
+    """Every spelling, about as often as its share, since the commonest is the one that is kept."""
+    times = (pl.col("count") / (pl.sum("count") / _RESPELT_ROWS).clip(1)).ceil().cast(pl.Int64)
+    return words.sort("raw").select(pl.col("raw").repeat_by(times).explode()).to_series()
+
+
+def _both(one: Notation, other: Notation) -> Notation:
+    name = one.habits.name
+    if one.holds != other.holds:
+        raise WhytreeError(
+            f"Column {quoted(name)} holds {one.holds} in {one.where}, but {other.holds} in "
+            f"{other.where if other.where != one.where else 'a later part of it'}. Correct it, or "
+            f"give it one type, as in {type_option(name, 'text')}."
+        )
+    habits = replace(
+        one.habits,
+        missing_markers=tuple(sorted({*one.habits.missing_markers, *other.habits.missing_markers})),
+        grouped=one.habits.grouped or other.habits.grouped,
+    )
+    for habit, words in _NOTATIONS.items():
+        mine, theirs = getattr(one.habits, habit), getattr(other.habits, habit)
+        if mine and theirs and mine != theirs:
+            raise WhytreeError(
+                f"Column {quoted(name)} has one {words} in {one.where} ({mine}) and another in "
+                f"{other.where} ({theirs}). Write it one way throughout, or leave it out."
+            )
+        habits = replace(habits, **{habit: mine or theirs})
+    if one.words is None or other.words is None:
+        return one._replace(habits=habits)
+    return one._replace(words=pl.concat([one.words, other.words]).group_by("raw").sum())
