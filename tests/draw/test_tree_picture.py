@@ -130,6 +130,20 @@ def test_every_branch_and_number_is_named(weather):
     assert {"entropy 1", "entropy 0.918", "entropy 0.811", "counts 5 / 5", "counts 2 / 1"} <= shown
 
 
+@pytest.mark.parametrize(
+    ("estimator", "expected"),
+    [
+        (whytree.DecisionTreeClassifier(costs={"a": 9}), "Gini 0.375"),
+        (whytree.DecisionTreeClassifier(criterion="log_loss"), "entropy 0.811"),
+        (whytree.AutoTreeClassifier(), "entropy 0.811"),
+        (whytree.C45Classifier(), "entropy 0.811"),
+        (whytree.CHAIDClassifier(), "Gini 0.375"),
+    ],
+)
+def test_the_impurity_has_its_right_name(estimator, expected):
+    assert expected in texts(estimator.fit([[0], [1], [1], [1]], list("abbb")), impurity=True)
+
+
 def test_scikit_learns_arguments(weather):
     names = {"feature_names": list("abcd"), "class_names": ["Died", "Survived"]}
     plot_tree(weather, **names, filled=True, rounded=True)

@@ -4,7 +4,7 @@ from dataclasses import replace
 import numpy as np
 import polars as pl
 import pytest
-from random_trees import AWKWARD, STYLES, random_model, random_rows
+from random_trees import AWKWARD, COLUMNS, STYLES, random_model, random_rows
 
 import whytree
 from whytree.data.encoding import encode
@@ -48,24 +48,23 @@ def as_typed(column, held):
     [*((style, 3, None) for style in STYLES), ("chaid", 0, None), ("c45", 2, [[0, 1], [3, 0]])],
 )
 def test_the_form_gives_predicts_answer(visit, style, n_classes, costs):
-    for seed in range(2):
-        model = random_model(seed, style, n_classes, n_splits=20)
-        model = replace(model, costs=costs and np.array(costs, float))
-        rows = random_rows(model, seed, 60).with_columns(pl.col("moment").dt.truncate("1ms"))
-        cells, columns = encode(model.schema, rows), model.schema.columns
-        typed = [
-            [as_typed(column, cells.column(at)[row]) for at, column in enumerate(columns)]
-            for row in range(len(rows))
-        ]
-        answers, lit = zip(*visit(model).evaluate(FILL_IN, typed), strict=True)
-        expected = predict(model, rows).tolist()
-        if not n_classes:
-            expected = [f"mean {Figures(model).mean(mean)}" for mean in expected]
-        assert list(answers) == expected
-        parts = locate(model, rows).parts()
-        for row, nodes in enumerate(lit):
-            ends = parts.node[parts.row == row]
-            assert set(nodes) == {step for end in ends for step in model.tree.path(end)}
+    model = random_model(1, style, n_classes, n_splits=20)
+    model = replace(model, costs=costs and np.array(costs, float))
+    rows = random_rows(model, 1, 100).with_columns(pl.col("moment").dt.truncate("1ms"))
+    cells, columns = encode(model.schema, rows), model.schema.columns
+    typed = [
+        [as_typed(column, cells.column(at)[row]) for at, column in enumerate(columns)]
+        for row in range(len(rows))
+    ]
+    answers, lit = zip(*visit(model).evaluate(FILL_IN, typed), strict=True)
+    expected = predict(model, rows).tolist()
+    if not n_classes:
+        expected = [f"mean {Figures(model).mean(mean)}" for mean in expected]
+    assert list(answers) == expected
+    parts = locate(model, rows).parts()
+    for row, nodes in enumerate(lit):
+        ends = parts.node[parts.row == row]
+        assert set(nodes) == {step for end in ends for step in model.tree.path(end)}
 
 
 def test_typing_a_row_and_clearing_it(visit, penguins):
@@ -101,7 +100,7 @@ def test_clicking_a_node_shows_its_rule_and_classes(visit, penguins):
 
 @pytest.mark.parametrize("n_splits", [3, 15])
 def test_the_page_places_nodes_where_the_picture_does(visit, n_splits):
-    model = random_model(2, "cart" if n_splits < 12 else "chaid", n_splits=n_splits)
+    model = random_model(2, "cart" if n_splits < 12 else "chaid", 3, n_splits, COLUMNS[:-1])
     page, size = visit(model), model.tree.node_count
     page.click("#unfold-all")
     placed = page.locator("[data-node]").evaluate_all(

@@ -65,7 +65,7 @@ def new_figure() -> Figure:
 def group_thousands(axis: Any) -> None:
     """Write large ticks as 200,000, and leave years and small numbers as they are."""
     low, high = axis.get_view_interval()
-    if 1e4 <= max(abs(low), abs(high)) < 1e10 and high - low > 100:
+    if 1e4 <= max(abs(low), abs(high)) < 1e8 and high - low > 100:
         axis.set_major_formatter("{x:,.0f}")
         axis.set_major_locator(MaxNLocator(5, steps=[1, 2, 2.5, 5, 10]))
 

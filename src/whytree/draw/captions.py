@@ -42,13 +42,11 @@ def require_whole(name: str, value: object, least: int) -> None:
 
 
 def impurity_name(model: Model) -> str:
-    criterion = model.params.get("criterion")
     if not model.is_classifier:
-        return "half deviance" if criterion == "poisson" else "variance"
-    by_entropy = criterion in ("entropy", "log_loss", "gain_ratio") or (
-        criterion is None and model.algorithm in ("id3", "c45")
-    )
-    return "entropy" if by_entropy else "Gini"
+        return "half deviance" if model.params.get("criterion") == "poisson" else "variance"
+    # Not every algorithm has a criterion among its options, but entropy is at least twice Gini.
+    shares = model.probabilities[0]
+    return "entropy" if model.tree.impurity[0] > 1.5 * (1 - shares @ shares) else "Gini"
 
 
 def p_text(log_p: float) -> str:

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, PercentFormatter
+from matplotlib.ticker import LogLocator, MaxNLocator
 
 from whytree.draw.axes import axes_for, group_thousands, tidy
 from whytree.draw.captions import impurity_name
@@ -39,7 +39,7 @@ def plot_pruning(model: Any, *, ax: Any = None) -> Axes:
         axes.set_xscale("log")
         axes.xaxis.set_major_locator(LogLocator(subs=(1, 2, 5) if largest < 3000 else (1,)))
         axes.xaxis.set_major_formatter("{x:,.0f}")
-        axes.xaxis.set_minor_formatter(NullFormatter())
+        axes.minorticks_off()
     else:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
     tidy(axes, title, "y")
@@ -60,13 +60,13 @@ def _draw_table(ax: Axes, model: Model, table: PruningTable) -> str:
     ax.plot(table.leaves, table.training_loss, color=HUES[0], label="training rows", **marks)
     kept = table.leaves[table.chosen]
     ax.axvline(kept, color=SOFT_INK, lw=1, ls="--", label="size kept")
-    ax.legend(frameon=False, loc="best")
+    ax.legend(loc="best", edgecolor="none", framealpha=0.9)
     if not model.is_classifier:
         ax.set_ylabel("Mean squared error")
     elif model.costs is not None:
         ax.set_ylabel("Cost per row")
     else:
         ax.set_ylabel("Error rate")
-        ax.yaxis.set_major_formatter(PercentFormatter(1))
+        ax.yaxis.set_major_formatter(lambda rate, _: f"{100 * rate:g}%")
     folded = f", then folded to {model.tree.n_leaves:,}" * (model.tree.n_leaves < kept)
     return f"Pruned to {counted(kept, 'leaf', 'leaves')}{folded}"
