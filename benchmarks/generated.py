@@ -5,7 +5,7 @@ from sklearn.datasets import make_classification, make_friedman1
 
 
 def numeric_table(n_rows, n_columns, n_classes=2, dtype=np.float32, seed=0):
-    """scikit-learn's own generators, with half the columns informative; 0 classes is a regression."""
+    """scikit-learn's own generators, half the columns informative. 0 classes is a regression."""
     if n_classes:
         X, y = make_classification(
             n_rows,

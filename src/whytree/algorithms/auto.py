@@ -137,11 +137,9 @@ class _Search:
         return replace(model, pruning=pruning_table(ladder, trials[way]))
 
     def _penalty(self, greedy: Trial, whole: Model) -> float:
-        """The penalty that lookahead should expect: the one that greedy trees are pruned at."""
-        penalty = float(self.penalties[greedy.best_rung()])
-        if greedy.leaves[greedy.best_rung()] == greedy.n_folds:
-            # Greedy found nothing, which is when a hidden interaction is most worth a look.
-            penalty = float(self.penalties[0] / 50)
+        """The penalty that lookahead should expect: the least at which greedy trees do well."""
+        priced = greedy.priced()
+        penalty = float(self.penalties[priced <= 1.01 * priced.min()][-1])
         if self.auto.max_leaf_nodes is None:
             return penalty
         alphas = collapse_alphas(whole.tree, pruning_losses(whole))
@@ -224,8 +222,9 @@ def _rare_class_hint(model: Model, tree: Tree) -> str:
     share = float(model.probabilities[0, rarest])
     if not 0 < share < _RARE:
         return ""
-    label, cost = printable(label_text(model.classes[rarest])), round(1 / share - 1)
+    label = printable(label_text(model.classes[rarest]))
+    cost = shlex.quote(f"{label}={round(1 / share - 1)}")
     return (
         f"Only {percent_text(share)} of rows are {label}. To find the groups where they are most "
-        f"common, say what missing one costs: --cost {shlex.quote(f'{label}={cost}')}, or `costs` in Python."
+        f"common, say what missing one costs: --cost {cost}, or `costs` in Python."
     )

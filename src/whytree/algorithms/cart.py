@@ -91,7 +91,7 @@ class Cart(Algorithm):
         return replace(model, notes=model.notes + notes)
 
     def _looking_ahead(self, training: Training, greedy: Tree, run: Run) -> Tree:
-        """The lookahead tree, unless the greedy one has a lower loss, or as low with fewer leaves."""
+        """The lookahead tree, if it has a lower loss, or as low a loss with fewer leaves."""
         if self.max_features is not None:
             raise WhytreeError("Lookahead tries every column. Leave out max_features.")
 

@@ -10,7 +10,7 @@ import numpy as np
 from whytree.errors import WhytreeError
 from whytree.kernels import records
 
-Check: TypeAlias = tuple[Callable[[Any], bool], str]
+Check: TypeAlias = tuple[Callable[[Any], object], str]
 
 CLASS_CRITERIA = {
     "gini": records.GINI,

@@ -18,8 +18,8 @@ RUNGS = np.logspace(0.05, -6, 122)
 """Penalties per leaf as shares of the root's loss, twenty to a factor of ten."""
 _BLUR = np.exp(-0.5 * (np.arange(-8, 9) / 2.5) ** 2)
 """Neighbouring rungs are averaged, since the lowest point of a ragged curve is mostly luck."""
-PRICE_OF_DOUBLING = 0.01
-"""A tree of twice the leaves must lower the held-out loss by this share to be preferred."""
+PRICE_OF_A_LEAF = 0.001
+"""Each leaf is more to read, so it must lower the held-out loss by this share to be kept."""
 
 
 def node_losses(model: Model) -> Array:
@@ -80,7 +80,7 @@ class Trial(NamedTuple):
 
     def priced(self) -> Array:
         """The held-out loss with the price of size, which is what the choice minimises."""
-        return self.mean_loss() * (1 + PRICE_OF_DOUBLING * np.log2(self.leaves / self.n_folds))
+        return self.mean_loss() * (1 + PRICE_OF_A_LEAF * self.leaves / self.n_folds)
 
     def best_rung(self) -> int:
         priced = self.priced()
@@ -99,7 +99,7 @@ def added(trials: list[Trial]) -> Trial:
 
 
 def _held_out_losses(model: Model, held: Training) -> Array:
-    """Two sums for each node, were it a leaf: of its rows' weighted losses, and of their squares."""
+    """For each node as a leaf, the sums of its rows' weighted losses and of their squares."""
     tree: Tree = model.tree
     sums = np.zeros((2, tree.node_count))
     node = route(tree, held.cells).node.astype(np.intp)

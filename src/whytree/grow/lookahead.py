@@ -23,7 +23,7 @@ from whytree.kernels.records import ERRORS, ROWS, SQUARED_ERROR, SUMS, WEIGHT, N
 from whytree.tree import TIE, Array, Schema, Tree
 
 MOST_ALTERNATIVES = 1000
-_FEWEST_FOR_A_FINAL = 200
+_FEWEST_FOR_A_FINAL = 100
 """A second round needs work enough to finish this many splits of each node."""
 _ENTRIES_AT_ONCE = 1 << 20
 
@@ -72,37 +72,47 @@ class _Lookahead:
 
     def __call__(self, rows: Rows, scanned: Array, depth: int) -> Splits | None:
         assert isinstance(rows, MemoryRows)
-        count = self._affordable(rows, scanned, depth)
+        share, count = self._allowance(rows, scanned, depth)
         if count < 2 and not self._outermost:
             return self._finish(rows, scanned, depth)
-        has_final = self._outermost and count >= _FEWEST_FOR_A_FINAL and depth + 2 < self._max_depth
-        heats = min(count // 3 if has_final else count, MOST_ALTERNATIVES)
-        if (shortlist := self._shortlist(rows, scanned, depth, heats)) is None:
+        if (shortlist := self._shortlist(rows, scanned, depth, count)) is None:
             return None
         greedy_ones = np.flatnonzero(np.diff(shortlist.node, prepend=-1))
         chosen = greedy_ones
         if len(greedy_ones) < len(shortlist.node):
-            before = self.work_left
-            objective = self._objectives(rows, shortlist, depth, 0.0)
-            if has_final:
-                finalists = _leaders(objective, shortlist.node, int(np.sqrt(count) / 2))
-                work = (before - self.work_left) * (count - heats) / heats
-                again = self._objectives(rows, some_splits(shortlist, finalists), depth, work)
-                objective[finalists] = np.minimum(objective[finalists], again)
+            objective = self._judged(rows, shortlist, depth, share)
             slack = TIE * _loss(self._recipe, rows.nodes)[shortlist.node[greedy_ones]]
             chosen = _first_best(objective, greedy_ones, slack)
         self.overruled.append(chosen != greedy_ones)
         return some_splits(shortlist, chosen)
 
-    def _affordable(self, rows: MemoryRows, scanned: Array, depth: int) -> int:
-        """How many finishes per node this level's share of the work pays for."""
+    def _has_final(self, depth: int) -> bool:
+        return self._outermost and depth + 2 < self._max_depth
+
+    def _allowance(self, rows: MemoryRows, scanned: Array, depth: int) -> tuple[float, int]:
+        """This level's share of the work, and how many splits per node to try with it."""
         if depth + 1 == self._max_depth:
-            return 0
+            return 0.0, 0
         sizes = rows.nodes.stats[scanned, ROWS]
         levels = np.minimum(np.log2(sizes), self._max_depth - depth)
         # Finishing costs less with every level, so the levels' shares fall in a straight line.
         share = self.work_left * 2 / max(levels.max(), 2)
-        return int(share / (float(sizes @ levels) * len(rows.n_keys)))
+        count = int(share / (float(sizes @ levels) * len(rows.n_keys)))
+        if self._has_final(depth):
+            count = min(count, max(_FEWEST_FOR_A_FINAL, count // 3))
+        return share, min(count, MOST_ALTERNATIVES)
+
+    def _judged(self, rows: MemoryRows, shortlist: Splits, depth: int, share: float) -> Array:
+        """Each split's objective. What is left of `share` goes on a final among the leaders."""
+        before = self.work_left
+        objective = self._objectives(rows, shortlist, depth, 0.0)
+        spent = before - self.work_left
+        finishes_left = (share - spent) / spent * np.bincount(shortlist.node).max()
+        if self._has_final(depth) and finishes_left >= _FEWEST_FOR_A_FINAL:
+            finalists = _leaders(objective, shortlist.node, int(np.sqrt(finishes_left) / 2))
+            again = self._objectives(rows, some_splits(shortlist, finalists), depth, share - spent)
+            objective[finalists] = np.minimum(objective[finalists], again)
+        return objective
 
     def _shortlist(self, rows: MemoryRows, scanned: Array, depth: int, count: int) -> Splits | None:
         """Each node's splits, the greedy one first."""
