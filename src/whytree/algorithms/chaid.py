@@ -92,4 +92,7 @@ class Chaid(Algorithm):
         return super().why_one_leaf(tree)
 
     def why_no_split(self) -> str:
-        return f"no split within the size limits has an adjusted p of {self.alpha_split:g} or less"
+        why = f"no split within the size limits has an adjusted p of {self.alpha_split:g} or less"
+        if self.max_leaf_nodes is None:
+            return why
+        return f"{why}, or the best has more branches than max_leaf_nodes, {self.max_leaf_nodes}"

@@ -9,7 +9,7 @@ from whytree.data.training import Training
 from whytree.grow.charging import Bill, ThresholdCharge
 from whytree.grow.recipe import Scan, Values, blank_candidates
 from whytree.grow.sorting import sorted_entries
-from whytree.grow.splits import blank_splits, joined, some_splits
+from whytree.grow.splits import blank_splits, joined, require_room_to_spread, some_splits
 from whytree.grow.table_scans import table_splits
 from whytree.kernels import dividing, summarising, sweeping
 from whytree.kernels.records import (
@@ -205,6 +205,8 @@ class MemoryRows:
         plan = dividing.Plan(by_split[0], by_split[1], by_split[2], start)
         plain = dividing.plan_children(splits, old.start, plan)
         n_positions, cursor = int(start[-1]), start.copy()
+        if n_positions > 4 * self._table.training.n_rows and plan.n_spread.any():
+            require_room_to_spread(self._table.training.schema, splits, plan)
         weighted = len(old.weights) or (not plain and plan.n_spread.any())
         layout = Layout(start, np.empty(n_positions), np.empty(n_positions) if weighted else _NONE)
         moves = np.empty(plan.first_move[-1], np.int32)

@@ -94,13 +94,13 @@ def _sum_up(grown: Grown, tree: Linked, items: Items, node: int) -> tuple[float,
     for at in range(len(stats)):
         stats[at] = settled[at] = 0.0
     child, estimate, largest = tree.child[node], 0.0, NONE
+    # Not from the children, where the parts of a whole row would add up to nearly 1.
+    _add_items(grown, tree, items, node, stats, False)
     if tree.split[node] == NONE:
         child = NONE
-        _add_items(grown, tree, items, node, stats, False)
         _add_items(grown, tree, items, node, settled, True)
     while child != NONE:
         for at in range(len(stats)):
-            stats[at] += tree.stats[child, at]
             settled[at] += tree.settled[child, at]
         if largest == NONE or tree.stats[child, WEIGHT] > tree.stats[largest, WEIGHT] - ROUNDING:
             largest = child

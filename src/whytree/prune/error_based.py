@@ -17,6 +17,8 @@ from whytree.tree import LEAF, SPREAD, STOP, Array, Tree
 
 COLLAPSE_SLACK = 1e-3
 """A subtree must lower the training errors by more than this."""
+_NODES_PER_NODE, _ITEMS_PER_ROW = 2, 12
+"""Room for a first attempt. Kernels cannot allocate, so one that runs out starts again."""
 
 Action = Literal["kept", "leaf", "raised"]
 _ACTIONS: tuple[Action, ...] = ("kept", "leaf", "raised")
@@ -86,7 +88,7 @@ def prune_by_errors(tree: Tree, training: Training, pessimism: Pessimism | None)
     if pessimism is None or not keep[0]:
         return Pruning(keep_splits(tree, keep), tree, np.empty((0, 9)))
     grown, width = _grown(tree, keep, training), SUMS + training.n_classes
-    n_nodes, n_items = 2 * tree.node_count, 12 * training.n_rows
+    n_nodes, n_items = _NODES_PER_NODE * tree.node_count, _ITEMS_PER_ROW * training.n_rows
     while True:
         linked, log = _linked(tree, keep, n_nodes), np.empty((n_nodes, 9))
         items = _items(training, n_items)
