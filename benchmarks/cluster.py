@@ -1,9 +1,9 @@
 """Fits on Dask worker processes, all on loopback.
 
-    python benchmarks/cluster.py [spark] [linear] [memory] [accuracy] [--scale 0.1]
+    python benchmarks/cluster.py [spark] [linear] [memory] [traffic] [accuracy] [--scale 0.1]
 
 `spark` needs `pip install pyspark` and Java 17. The data is generated in a temporary folder: at
-full scale, `linear` writes 3.4 GB.
+full scale, `memory` writes 6 GB.
 """
 
 import argparse
@@ -15,7 +15,9 @@ import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
+import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
@@ -25,6 +27,7 @@ from distributed import Client, LocalCluster
 from timing import best_time, duration, print_header, print_race, print_race_header, print_row
 
 import whytree
+from whytree.cluster import tallies
 
 COLUMNS = [f"x{at}" for at in range(20)]
 FILE_ROWS = 250_000
@@ -50,7 +53,12 @@ def write_files(folder, n_rows, file_rows=FILE_ROWS):
 def two_workers(**options):
     with (
         LocalCluster(
-            n_workers=2, threads_per_worker=1, host="127.0.0.1", dashboard_address=None, **options
+            n_workers=2,
+            threads_per_worker=1,
+            host="127.0.0.1",
+            dashboard_address="127.0.0.1:0",
+            scheduler_kwargs={"dashboard": False},
+            **options,
         ) as cluster,
         Client(cluster) as client,
     ):
@@ -143,6 +151,22 @@ def memory(folder, scale):
     print_row(f"{n_rows:,}", *sizes[:3], restarts, sizes[3], duration(seconds))
 
 
+def traffic(folder, scale):
+    """The size of the counts that one block sends at each level, taken in this process."""
+    paths, sizes, count = write_files(folder, int(2_000_000 * scale)), [], tallies._count
+
+    def measured(block, *arguments, **constants):
+        tally = count(block, *arguments, **constants)
+        sizes.append((len(block.bins), sum(array.nbytes for array in tally)))
+        return tally
+
+    with dask.config.set(scheduler="sync"), patch.object(tallies, "_count", measured):
+        fit(paths)
+    print_header("Depth", "Rows in a block", "Bytes that it sends")
+    for depth, level in enumerate(np.reshape(sizes, (DEPTH, -1, 2)).mean(axis=1)):
+        print_row(depth, *(f"{figure:,.0f}" for figure in level))
+
+
 def accuracy(_folder, scale):
     n_rows = int(500_000 * scale)
     both = table(2 * n_rows, seed=0)
@@ -159,7 +183,7 @@ def accuracy(_folder, scale):
 
 
 def main():
-    jobs = {job.__name__: job for job in (spark, linear, memory, accuracy)}
+    jobs = {job.__name__: job for job in (spark, linear, memory, traffic, accuracy)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("jobs", nargs="*", help=f"any of {', '.join(jobs)}; by default all")
     parser.add_argument("--scale", type=float, default=1.0, help="multiplies the numbers of rows")

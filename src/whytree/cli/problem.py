@@ -20,7 +20,7 @@ from whytree.grow.source import Source
 
 @dataclass(frozen=True)
 class Gaps:
-    """The features' missing values. Adds up over pieces."""
+    """The features' missing values."""
 
     by_column: Counter[str]
     n_rows: int
@@ -30,9 +30,6 @@ class Gaps:
         gappy = [column for column in X if column.has_nulls()]
         n_rows = int(reduce(or_, map(pl.Series.is_null, gappy)).sum()) if gappy else 0
         return cls(Counter({column.name: column.null_count() for column in gappy}), n_rows)
-
-    def __add__(self, other: "Gaps") -> "Gaps":
-        return Gaps(self.by_column + other.by_column, self.n_rows + other.n_rows)
 
 
 @dataclass(frozen=True)

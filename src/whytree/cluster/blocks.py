@@ -190,6 +190,18 @@ def _wider(*extents: _Extent) -> _Extent:
     return _Extent(np.min(low, axis=0), np.max(high, axis=0))
 
 
+def count_gaps(blocks: Blocks) -> tuple[Array, int]:
+    """Each column's missing values, and the rows that have any."""
+    parts = [task(_gaps, block, gap_bin=blocks.n_bins - 1) for block in blocks.lazy]
+    counts: Array = begin_sum(parts)()
+    return counts[:-1], int(counts[-1])
+
+
+def _gaps(block: Block, gap_bin: Array) -> Array:
+    is_gap = block.bins == gap_bin.astype(block.bins.dtype)
+    return np.append(is_gap.sum(axis=0), is_gap.any(axis=1).sum())
+
+
 def rebinned(blocks: Blocks, coarser: dict[int, Bins]) -> Blocks:
     """The same rows, where some columns hold the numbers of coarser bins."""
     bins, new_bin = list(blocks.bins), {}

@@ -63,6 +63,7 @@ class Notation(NamedTuple):
     """How some pieces write one column."""
 
     holds: str
+    """Empty where it has no value."""
     where: str
     habits: Column
     words: pl.DataFrame | None
@@ -72,24 +73,24 @@ class Notation(NamedTuple):
 @dataclass(frozen=True)
 class Notations:
     by_name: dict[str, Notation]
-    """Less the columns that have no value."""
 
     @classmethod
     def of(cls, piece: Piece, options: ReadOptions, table: Table) -> "Notations":
-        texts, raw = [one.name for one in table.frame if one.dtype == pl.String], table.frame
+        # What looks like a column of gaps here may be text elsewhere, as with the code NA.
+        texts = [one.name for one in table.frame if one.dtype == pl.String or not one.count()]
+        raw = table.frame
         if any(table.habits[n].spellings or table.habits[n].missing_markers for n in texts):
             verbatim = replace(options, types=dict.fromkeys(texts, "verbatim"))
             raw = read(piece, verbatim, columns=texts, schema=knowing()).frame
         return cls(
             {
                 one.name: Notation(
-                    _holds(one.dtype),
+                    _holds(one.dtype) if one.count() else "",
                     piece.name,
                     table.habits[one.name],
                     _words(raw[one.name]) if one.name in texts else None,
                 )
                 for one in table.frame
-                if one.count()
             }
         )
 
@@ -102,7 +103,8 @@ class Notations:
         """Each column's habits over all the pieces, with the categories of text; and notes."""
         habits, notes = {name: own.habits for name, own in self.by_name.items()}, []
         for name, own in self.by_name.items():
-            if own.words is not None and options.types.get(name, "").lower() != "verbatim":
+            is_verbatim = options.types.get(name, "").lower() == "verbatim"
+            if own.holds == "text" and own.words is not None and not is_verbatim:
                 raw = _as_one_column(own.words).alias(name)
                 grid = Grid(own.where, Header([name]), raw.to_frame(), row_numbers(1, len(raw)), "")
                 typed = ColumnReader(grid, options.missing).read(name, Spec("text"))
@@ -119,7 +121,7 @@ def _holds(dtype: pl.DataType) -> str:
 
 
 def _words(raw: pl.Series) -> pl.DataFrame:
-    return raw.alias("raw").drop_nulls().value_counts().cast({"count": pl.Int64})
+    return raw.alias("raw").drop_nulls().cast(pl.String).value_counts().cast({"count": pl.Int64})
 
 
 def _as_one_column(words: pl.DataFrame) -> pl.Series:
@@ -130,7 +132,9 @@ def _as_one_column(words: pl.DataFrame) -> pl.Series:
 
 def _both(one: Notation, other: Notation) -> Notation:
     name = one.habits.name
-    if one.holds != other.holds:
+    if not one.holds:
+        one, other = other, one
+    if other.holds not in ("", one.holds):
         raise WhytreeError(
             f"Column {quoted(name)} holds {one.holds} in {one.where}, but {other.holds} in "
             f"{other.where if other.where != one.where else 'a later part of it'}. Correct it, or "
@@ -141,14 +145,15 @@ def _both(one: Notation, other: Notation) -> Notation:
         missing_markers=tuple(sorted({*one.habits.missing_markers, *other.habits.missing_markers})),
         grouped=one.habits.grouped or other.habits.grouped,
     )
-    for habit, words in _NOTATIONS.items():
+    for habit, called in _NOTATIONS.items():
         mine, theirs = getattr(one.habits, habit), getattr(other.habits, habit)
         if mine and theirs and mine != theirs:
             raise WhytreeError(
-                f"Column {quoted(name)} has one {words} in {one.where} ({mine}) and another in "
+                f"Column {quoted(name)} has one {called} in {one.where} ({mine}) and another in "
                 f"{other.where} ({theirs}). Write it one way throughout, or leave it out."
             )
         habits = replace(habits, **{habit: mine or theirs})
     if one.words is None or other.words is None:
         return one._replace(habits=habits)
-    return one._replace(words=pl.concat([one.words, other.words]).group_by("raw").sum())
+    words = pl.concat([one.words, other.words]).group_by("raw").sum()
+    return one._replace(habits=habits, words=words)

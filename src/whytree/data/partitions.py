@@ -11,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar
 import numpy as np
 
 from whytree.errors import WhytreeError
+from whytree.tree.wording import printable
 
 T = TypeVar("T")
 
@@ -66,7 +67,8 @@ def _naming(rows: tuple[Any, Any, Any], name: str, work: Callable[..., T]) -> T:
     try:
         return work(*rows)
     except WhytreeError as error:
-        raise WhytreeError(f"In {name}: {error}") from None
+        named = name in str(error)
+        raise WhytreeError(str(error) if named else f"In {name}: {error}") from None
 
 
 def partitions_of(X: Any, y: Any, sample_weight: Any = None) -> list[Partition]:
@@ -134,4 +136,16 @@ def _lengths(X: Any) -> tuple[int, ...]:
 
 
 def _names(X: Any) -> list[str]:
-    return [f"partition {at} (counting from 0)" for at in range(X.npartitions)]
+    """Each partition's Parquet file, where `X` still has the partitions that were read."""
+    numbered = [f"partitions[{at}]" for at in range(X.npartitions)]
+    if not hasattr(X, "divisions"):
+        return numbered
+    from dask.dataframe.dask_expr._expr import Blockwise
+
+    # Dask has no public way to ask this.
+    steps = list(X.expr.walk())
+    plans = [step._plan["parts"] for step in steps if hasattr(type(step), "_plan")]
+    if not (plans and all(isinstance(step, Blockwise) for step in steps)):
+        return numbered
+    files = [part["piece"][0] for part in plans[0] if isinstance(part, dict)]
+    return list(map(printable, files)) if len(files) == X.npartitions else numbered

@@ -1,5 +1,6 @@
 """From pieces of files and the options about their columns to rows that are ready to fit."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,6 +14,7 @@ from whytree.cli.guessing import FEW_VALUES, as_target
 from whytree.cli.options import Columns, Growing, Reading, split_lists
 from whytree.cli.problem import Gaps, Problem, Roles, roles_in, wanted_columns
 from whytree.cli.tables import Rows, read_options, with_roles
+from whytree.cluster.blocks import count_gaps
 from whytree.cluster.files import OPENING_ROWS, Notations, knowing, opening
 from whytree.cluster.source import cluster_source
 from whytree.data.partitions import Partition, begin_sum, task
@@ -30,7 +32,6 @@ class _Digest:
     """What some pieces hold. Adds up."""
 
     notations: Notations
-    gaps: Gaps
     log: Log
     target: pl.Series
     """Enough of its values to tell classes from numbers."""
@@ -39,7 +40,7 @@ class _Digest:
         notations = self.notations + other.notations
         known = [one.to_frame() for one in (self.target, other.target) if len(one)]
         target = pl.concat(known, how="vertical_relaxed").to_series() if known else self.target
-        return _Digest(notations, self.gaps + other.gaps, self.log + other.log, _telling(target))
+        return _Digest(notations, self.log + other.log, _telling(target))
 
 
 def cluster_bins(name: str, growing: Growing) -> tuple[Growing, int]:
@@ -75,7 +76,10 @@ def problem_in(
     # Spellings were settled over all the pieces, whatever each one made of them.
     notes = [one for one in digest.log.notes(pieces) if not one.startswith("In ")]
     notes = list(dict.fromkeys([*notes, *respellings, *guesses]))
-    return Problem(None, source, columns.target is None, roles.identifiers, digest.gaps, notes)
+    by_column, n_gappy = count_gaps(source.blocks)
+    gaps = {name: int(n) for name, n in zip(roles.features, by_column, strict=True) if n}
+    guessed = columns.target is None
+    return Problem(None, source, guessed, roles.identifiers, Gaps(Counter(gaps), n_gappy), notes)
 
 
 def _roles(pieces: Sequence[Piece], options: ReadOptions, columns: Columns) -> Roles:
@@ -93,7 +97,7 @@ def _digest(piece: Piece, options: ReadOptions, roles: Roles) -> _Digest:
     table, rows = _read(piece, options, roles, knowing())
     assert rows.y is not None
     notations, log = Notations.of(piece, options, table), Log.of(table, len(rows.y))
-    return _Digest(notations, Gaps.of(rows.X), log, _telling(rows.y))
+    return _Digest(notations, log, _telling(rows.y))
 
 
 def _telling(y: pl.Series) -> pl.Series:
