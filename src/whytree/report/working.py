@@ -12,6 +12,7 @@ from whytree.reasoning.steps import Candidate, NodeSteps, Steps, steps
 from whytree.reasoning.steps.replay import table_of
 from whytree.report.privacy import public_schema
 from whytree.tree import Model, Tree
+from whytree.tree.wording import printable
 
 FEWEST_ROWS = 5
 """The threshold beside a smaller group, or its mean, would tell of single rows."""
@@ -85,7 +86,7 @@ def arithmetic(solution: Steps, room: int) -> dict[int, Markup]:
 
 def ranking(solution: Steps, node: NodeSteps) -> list[Ranked]:
     return [
-        Ranked(one.column, one.split, solution.score_text(one), one.chosen)
+        Ranked(printable(one.column), one.split, solution.score_text(one), one.chosen)
         for rank, one in enumerate(node.candidates)
         if rank < _MOST_RANKED or one.chosen
     ]

@@ -48,7 +48,7 @@ def steps(
         model: A fitted estimator.
         X, y, sample_weight: What it was fitted on. `X` may be a `Training`, which holds all three.
         node: Work out only this node, or these.
-        max_nodes: Otherwise, this many from the top. By default 7, or 50 for a small table.
+        max_nodes: Otherwise, this many from the top. By default 3, or 50 for a small table.
         max_candidates: Columns worked in full at each node. By default 3, or 10 for a small table.
         decimals: Of the figures shown. JSON always has full precision.
         anonymous: Give only sums: list no rows, and name no category that few rows have.
@@ -67,7 +67,7 @@ def steps(
     )
     is_small = training.n_rows <= TEXTBOOK_ROWS
     if max_nodes is None:
-        max_nodes = 50 if is_small else 15 if tree.node_count <= 15 else 7
+        max_nodes = 50 if is_small else 7 if tree.node_count <= 7 else 3
     top = sorted(range(min(max_nodes, tree.node_count)), key=replay.position)
     with Threads(None) as threads:
         labels = Labels(replay.training, anonymous)

@@ -24,7 +24,7 @@ def listed(scan: NodeScan, feature: int) -> Candidate:
     score = scan.tidy(float(scan.scores[feature]))
     if scan.replay.method.score == "adjusted p":
         score = math.exp(min(0.0, -score))
-    name = printable(scan.table.schema.names[feature])
+    name = scan.table.schema.names[feature]
     return Candidate(
         column=name, position=feature, score=score, excluded=scan.why_excluded(feature)
     )
@@ -112,29 +112,30 @@ def _summed_merit(scan: NodeScan, groups: Array) -> float:
 
 def add_search(scan: NodeScan, candidate: Candidate) -> None:
     """Say what else the column offered."""
-    feature = candidate.position
-    counts = scan.counts(feature)
-    stats, values = counts.stats[: counts.start[1]], scan.values(counts)
-    if not scan.scan.tabled[feature]:
-        n_cuts = candidate.charge.n_cuts if candidate.charge else len(values) - 1
+    n_values, has_gaps = scan.n_values(candidate.position)
+    n_groups = n_values + has_gaps
+    if not scan.scan.tabled[candidate.position]:
+        n_cuts = candidate.charge.n_cuts if candidate.charge else n_values - 1
         if n_cuts > 1:
             where = "that allow this" if candidate.charge else "between neighbouring values"
             candidate.search = f"{n_cuts:,} thresholds {where}"
-        if n_cuts > 1 and len(values) <= MOST_TRIALS + 1:
-            candidate.trials = _trials(scan, candidate, stats, values)
-    elif candidate.n_groups < len(stats) and scan.replay.recipe.two_way:
+        if n_cuts > 1 and n_values <= MOST_TRIALS + 1:
+            candidate.trials = _trials(scan, candidate)
+    elif candidate.n_groups < n_groups and scan.replay.recipe.two_way:
         n_classes = np.count_nonzero(scan.nodes.stats[0, SUMS:]) if scan.table.n_classes else 0
-        if n_classes > 2 and len(stats) <= EXHAUSTIVE_GROUPS:
-            ways = f"{2 ** (len(stats) - 1) - 1} ways to divide its {len(stats)} values in two"
+        if n_classes > 2 and n_groups <= EXHAUSTIVE_GROUPS:
+            ways = f"{2 ** (n_groups - 1) - 1} ways to divide its {n_groups} values in two"
         else:
             order = "class shares" if n_classes else "mean"
-            ways = f"{len(stats) - 1:,} ways to cut its {len(stats):,} values, sorted by {order}"
+            ways = f"{n_groups - 1:,} ways to cut its {n_groups:,} values, sorted by {order}"
         candidate.search = ways
 
 
-def _trials(scan: NodeScan, candidate: Candidate, stats: Array, values: Array) -> list[Trial]:
+def _trials(scan: NodeScan, candidate: Candidate) -> list[Trial]:
     """Each threshold that the size limits allow, with the gaps wherever they do best."""
     feature, rules = candidate.position, scan.rules
+    counts = scan.counts(feature)
+    stats, values = counts.stats[: counts.start[1]], scan.values(counts)
     if candidate.charge is not None:
         rules = rules._replace(min_weight=candidate.charge.least_side - ROUNDING)
     columns, known, gaps = scan.table.schema.columns, stats[: len(values)], stats[len(values) :]

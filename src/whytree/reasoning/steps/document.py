@@ -9,6 +9,8 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple, TypeAlias
 
+from whytree.tree.wording import printable
+
 
 class Heading(NamedTuple):
     level: int
@@ -42,6 +44,15 @@ Block: TypeAlias = Heading | Paragraph | Equations | Table
 
 _FRACTION = re.compile("⟦(.*?)⁄(.*?)⟧")
 _POWER_OF_TEN = re.compile(r"(?<=\d)e([-+])0*(\d+)")
+
+
+def spelt_out(block: Block) -> Block:
+    """The block with any control characters and line breaks in users' text made visible."""
+    if isinstance(block, Equations):
+        return Equations([line._replace(name=printable(line.name)) for line in block.lines])
+    if isinstance(block, Table):
+        return block._replace(rows=[list(map(printable, row)) for row in block.rows])
+    return block._replace(text=printable(block.text))
 
 
 def fraction(top: str, bottom: str) -> str:

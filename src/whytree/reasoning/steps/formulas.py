@@ -213,10 +213,12 @@ class Formulas:
         within = (candidate.weighted_impurity or 0.0) * total.weight
         sums = self.number(total.impurity * total.weight - within), self.number(within)
         df, statistic = (str(test.df), self.count(test.df_within or 0)), self.number(test.statistic)
+        ratio = fraction(f"{sums[0]} / {df[0]}", f"{sums[1]} / {df[1]}")
         return [
             equation("Between", summed(apart, more=more), sums[0]),
             equation("Within", summed(inside, more=more), sums[1]),
-            equation("F", fraction(f"{sums[0]} / {df[0]}", f"{sums[1]} / {df[1]}"), statistic),
+            # With no spread inside the groups, or too few rows, the engine stands in a figure.
+            equation("F", ratio * (within > 0 and (test.df_within or 0) > 0), statistic),
             equation("df", f"({df[0]}; {df[1]})"),
             equation("p", f"P(F ≥ {statistic})", self.from_log(test.log_p)),
         ]

@@ -18,7 +18,7 @@ from whytree.reasoning.steps.document import (
 
 _PREAMBLE = r"""\documentclass{article}
 \usepackage[margin=25mm]{geometry}
-\usepackage{amsmath,array,booktabs,iftex,longtable}
+\usepackage{amsmath,array,booktabs,graphicx,iftex}
 % \uni sets a character if the font has it, and otherwise its code point.
 \newcommand{\codepoint}[1]{{\footnotesize[U+#1]}\allowbreak}
 \ifPDFTeX
@@ -31,11 +31,11 @@ _PREAMBLE = r"""\documentclass{article}
 \fi
 \newcommand{\step}[2]{{\leftskip=1.5em\hangindent=3em\lineskip=5pt\lineskiplimit=5pt
   #1 $\displaystyle #2$\par}}
+% \fitted shrinks a table that is wider than the page.
+\newcommand{\fitted}[1]{\sbox0{\hspace{1.5em}#1}\smallskip\leavevmode
+  \ifdim\wd0>\linewidth\resizebox{\linewidth}{!}{\box0}\else\box0\fi\par\smallskip}
 \setlength{\parindent}{0pt}
 \setlength{\parskip}{6pt}
-\setlength{\LTleft}{1.5em}
-\setlength{\LTpre}{6pt}
-\setlength{\LTpost}{2pt}
 \AtBeginDocument{\raggedright}
 \begin{document}"""
 
@@ -48,18 +48,18 @@ _SIGNS = {
     "→": r"\to ",
     "⋯": r"\cdots ",
     "Σ": r"\sum ",
-    "√": r"\surd ",
     "χ": r"\chi ",
     "α": r"\alpha ",
     "²": "{}^2",
     "₂": "{}_2",
 }
 _ESCAPES = {
-    **{char: "\\" + char for char in "#$%&_{}"},
+    **{char: "\\" + char for char in "#$%&{}"},
     # In braces, brackets and stars are no command's argument, and the others form no ligature.
     **{char: f"{{{char}}}" for char in "[]*"},
     **{char: char + "{}" for char in "-,"},
     **{sign: f"${maths.strip()}$" for sign, maths in _SIGNS.items()},
+    "_": r"\_\allowbreak{}",
     "\\": r"\textbackslash{}",
     "^": r"\textasciicircum{}",
     "~": r"\textasciitilde{}",
@@ -72,7 +72,8 @@ _ESCAPES = {
     "…": r"\dots{}",
 }
 _SPECIAL = re.compile(r"""[#$%&_{}\[\]*\\^~<>|"'`]|-(?=-)|,(?=,)|[^ -~À-ÖØ-öø-ÿ]""")
-_LINE_CHARACTERS = 90
+_LONGEST_CELL = 44
+"""In characters. A column with a longer cell wraps."""
 
 
 def to_latex(blocks: Iterable[Block]) -> str:
@@ -88,7 +89,7 @@ def latex_maths(equation: Equation) -> str:
     maths = re.sub(r"\((⟦[^⟧]*⟧)\)", r"\\left(\1\\right)", maths)
     maths = with_fractions(maths, lambda top, bottom: rf"\frac{{{top}}}{{{bottom}}}")
     maths = maths.replace("√⟨", r"\sqrt{").replace("⟨", "{").replace("⟩", "}")
-    return maths.replace("²", "^2").translate(str.maketrans(_SIGNS))
+    return maths.replace("²", "^2").translate(str.maketrans(_SIGNS)).replace("  ", " ")
 
 
 def _words(found: re.Match[str]) -> str:
@@ -117,20 +118,14 @@ def _block(block: Block) -> str:
 
 def _table(table: Table) -> str:
     head, *body = (" & ".join(map(_escaped, row)) + r" \\" for row in table.rows)
-    opening = rf"\begin{{longtable}}{{{_column_types(table)}}}"
-    lines = [opening, r"\toprule", head, r"\midrule\endhead", *body, r"\bottomrule"]
-    return "\n".join([*lines, r"\end{longtable}"])
+    opening = rf"\fitted{{\begin{{tabular}}{{{_column_types(table)}}}"
+    lines = [opening, r"\toprule", head, r"\midrule", *body, r"\bottomrule", r"\end{tabular}}"]
+    return "\n".join(lines)
 
 
 def _column_types(table: Table) -> str:
-    """Where the table is wider than the page, its widest columns wrap."""
-    widths = [max(map(cell_len, column)) for column in zip(*table.rows, strict=True)]
-    room, most = _LINE_CHARACTERS - 3 * len(widths), min(max(widths), _LINE_CHARACTERS)
-    while most > 6 and sum(min(width, most) for width in widths) > room:
-        most -= 1
-    types = []
-    for at, width in enumerate(widths):
-        plain, ragged = ("l", "right") if at in table.left else ("r", "left")
-        wrapped = rf">{{\ragged{ragged}\arraybackslash}}p{{{most / 2}em}}"
-        types.append(wrapped if width > most else plain)
-    return "".join(types)
+    wrapped = rf">{{\raggedright\arraybackslash}}p{{{_LONGEST_CELL // 2}em}}"
+    return "".join(
+        wrapped if max(map(cell_len, cells)) > _LONGEST_CELL else "l" if at in table.left else "r"
+        for at, cells in enumerate(zip(*table.rows, strict=True))
+    )

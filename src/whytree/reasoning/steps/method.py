@@ -11,7 +11,6 @@ from whytree.grow.recipe import Recipe
 from whytree.kernels.records import CHI_SQUARE, ENTROPY, POISSON, SQUARED_ERROR
 from whytree.tree import Model
 from whytree.tree.naming import class_texts
-from whytree.tree.wording import printable
 
 Impurity: TypeAlias = Literal["entropy", "Gini", "variance", "deviance"]
 Score: TypeAlias = Literal["gain", "net gain", "gain ratio", "chi-square", "adjusted p"]
@@ -56,8 +55,8 @@ def method_of(algorithm: Algorithm, recipe: Recipe, model: Model) -> Method:
         algorithm.title,
         _IMPURITIES.get(criterion, "Gini"),
         "chi-square" if criterion == CHI_SQUARE else "gain",
-        printable(model.schema.target.name),
-        [printable(text) for text in class_texts(model)],
+        model.schema.target.name,
+        class_texts(model),
         round(max(rules.min_rows, rules.min_weight), 4),
     )
     if (merging := algorithm.merging(model.schema)) is not None:

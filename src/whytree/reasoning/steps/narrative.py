@@ -204,7 +204,7 @@ class Narrative:
                 "for the size of the table."
             )
         if (n_more := steps.n_candidates - len({one.position for one in steps.candidates})) > 0:
-            asides.append(f"{counted(n_more, 'other column ranks', 'other columns rank')} lower.")
+            asides.append(f"{counted(n_more, 'other column does', 'other columns do')} no better.")
         if steps.constant:
             has = "has" if len(steps.constant) == 1 else "each have"
             asides.append(f"No split on {joined(steps.constant)}, which {has} one value here.")

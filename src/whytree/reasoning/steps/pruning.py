@@ -15,7 +15,6 @@ from whytree.reasoning.steps.labels import rule_of
 from whytree.reasoning.steps.records import Pruned
 from whytree.reasoning.steps.replay import NotTrainingRows
 from whytree.tree import Array, Model
-from whytree.tree.wording import printable
 
 MOST_DECISIONS = 20
 _NEW = -1
@@ -59,13 +58,13 @@ class PruningHistory:
         tree, names = self._unpruned.tree, self._unpruned.schema.names
         where = "" if one.node == place else rule_of(self._unpruned, one.node, below=place)
         if isinstance(one, Collapse):
-            column, weight = printable(names[tree.feature[one.node]]), float(tree.weight[one.node])
+            column, weight = names[tree.feature[one.node]], float(tree.weight[one.node])
             figures = one.errors, one.errors, one.subtree_errors
             return Pruned(where, column, "collapsed", weight, *figures)
         by_branch, leaves = self._by_branch(one)
         return Pruned(
             where,
-            printable(names[tree.feature[one.split]]),
+            names[tree.feature[one.split]],
             one.action,
             *(one.weight, one.errors, one.as_leaf, one.as_subtree),
             as_raised=one.as_raised if one.as_raised not in (one.as_leaf, math.inf) else None,

@@ -1,5 +1,6 @@
 """The sentences and formulas of error-based pruning."""
 
+import math
 from collections.abc import Iterator
 
 from whytree.kernels.raising import SLACK
@@ -26,9 +27,13 @@ _VERDICTS = {
 }
 
 
-def _limit(f: str, n: str, z: str) -> str:
-    reach = root(f"{f} × (1 − {f}) / {n} + {z}² / (4 × {n}²)")
-    return f"{n} × " + fraction(f"{f} + {z}² / (2 × {n}) + {z} × {reach}", f"1 + {z}² / {n}")
+def _reach(f: str, n: str, z: str) -> str:
+    spread = fraction(f"{f} × (1 − {f})", n), fraction(f"{z}²", f"4 × {n}²")
+    return f"{z} × {root(' + '.join(spread))}"
+
+
+def _limit(f: str, n: str, z: str, reach: str) -> str:
+    return f"{n} × " + fraction(f"{f} + {z}² / (2 × {n}) + {reach}", f"1 + {z}² / {n}")
 
 
 def _limit_of_none(n: str, confidence: float) -> str:
@@ -48,7 +53,8 @@ def pruning_rules(formulas: Formulas) -> Iterator[Block]:
     yield Equations(
         [
             equation("f", fraction("E + 0.5", "N")),
-            equation("U(E, N)", _limit("f", "N", "z")),
+            equation("Margin", _reach("f", "N", "z")),
+            equation("U(E, N)", _limit("f", "N", "z", "margin")),
             equation("U(0, N)", _limit_of_none("N", confidence)),
         ]
     )
@@ -84,9 +90,11 @@ def _estimates(formulas: Formulas, one: Pruned, in_full: bool) -> list[Equation]
     if in_full and one.errors == 0:
         filled_in = _limit_of_none(n, method.confidence or 0)
     elif in_full and 1 <= one.errors < one.weight - 0.5:
-        f = count((one.errors + 0.5) / one.weight)
-        lines.append(equation("f", fraction(f"{errors} + 0.5", n), f))
-        filled_in = _limit(f, n, number(method.z or 0))
+        rate, z = (one.errors + 0.5) / one.weight, method.z or 0.0
+        margin = number(z * math.sqrt((rate * (1 - rate) + z * z / 4 / one.weight) / one.weight))
+        lines.append(equation("f", fraction(f"{errors} + 0.5", n), count(rate)))
+        lines.append(equation("Margin", _reach(count(rate), n, number(z)), margin))
+        filled_in = _limit(count(rate), n, number(z), margin)
     leaves = summed([f"U({count(wrong)}, {count(size)})" for wrong, size in one.leaves])
     by_branch = summed([number(part) for part in one.by_branch])
     lines.append(equation("As a leaf", f"U({errors}, {n})", filled_in, number(one.as_leaf)))

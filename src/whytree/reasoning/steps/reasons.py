@@ -61,6 +61,7 @@ def _why_dropped(scan: NodeScan, best: Division) -> str:
     replay, limits = scan.replay, scan.replay.recipe.limits
     loss, whole = float(scan.nodes.loss[0]), replay.training.total_weight
     fall = loss - float(best.groups.loss.sum())
+    fall = fall if fall > TIE * loss else 0.0
     if fall < limits.min_gain - TIE * loss:
         return (
             f"the best split lowers the whole tree's impurity by {rounded_text(fall / whole)}, "

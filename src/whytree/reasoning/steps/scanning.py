@@ -119,6 +119,13 @@ class NodeScan:
         slots = entries.slot[: len(self.scan.tabled)]
         return entries.table[slots, 0] >> 32 == entries.table[slots, -1] >> 32
 
+    def n_values(self, feature: int) -> tuple[int, bool]:
+        """A column's distinct values, and whether it has gaps too. Cheaper than its `counts`."""
+        entries = self.rows.entries
+        keys = entries.table[entries.slot[feature], : self.table.n_rows] >> 32
+        has_gaps = bool(keys[-1] == MISSING_KEY)
+        return int(np.count_nonzero(keys[1:] != keys[:-1])) + 1 - has_gaps, has_gaps
+
     def counts(self, feature: int) -> Tables:
         """A group for each of a column's values."""
         return next(self.rows.tables(_ROOT, np.array([feature])))[1]

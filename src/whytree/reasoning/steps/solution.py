@@ -6,7 +6,7 @@ from dataclasses import asdict, dataclass
 from typing import Any
 
 from whytree.errors import WhytreeError
-from whytree.reasoning.steps.document import Block, Paragraph
+from whytree.reasoning.steps.document import Block, Paragraph, spelt_out
 from whytree.reasoning.steps.formulas import Formulas
 from whytree.reasoning.steps.html import to_html
 from whytree.reasoning.steps.latex import to_latex
@@ -44,12 +44,12 @@ class Steps:
         """The whole solution. `node_option` is how its reader would ask for another node."""
         if format == "json":
             return json.dumps(self.to_dict(), indent=2, allow_nan=False) + "\n"
-        return _renderer(format)(self._blocks(node_option))
+        return _rendered(self._blocks(node_option), format)
 
     def render_node(self, steps: NodeSteps, format: str = "text") -> str:
         """One of `nodes` alone, without its heading, for a page that supplies its own."""
         _heading, *blocks = self._narrative.node(steps)
-        return _renderer(format)(blocks)
+        return _rendered(blocks, format)
 
     def score_text(self, candidate: Candidate) -> str:
         """A candidate's score as the ranking shows it. A p-value can be too small for a float."""
@@ -98,7 +98,7 @@ class Steps:
             )
 
 
-def _renderer(format: str) -> Callable[[Iterable[Block]], str]:
+def _rendered(blocks: Iterable[Block], format: str) -> str:
     if format not in _RENDERERS:
         raise WhytreeError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
-    return _RENDERERS[format]
+    return _RENDERERS[format](map(spelt_out, blocks))

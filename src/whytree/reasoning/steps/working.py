@@ -16,7 +16,6 @@ from whytree.reasoning.steps.records import Branch, Candidate, NodeSteps
 from whytree.reasoning.steps.replay import Replay
 from whytree.reasoning.steps.scanning import Division, NodeScan
 from whytree.tree import Array, branch_condition
-from whytree.tree.wording import printable
 
 FEW_ROWS = 30
 MOST_RANKED = 10
@@ -83,10 +82,10 @@ class Worker:
             steps.average_gain = float(test.average[0])
             steps.averaged_gains = test.gain[test.averaged].tolist()
             aside = np.flatnonzero(test.offered & ~test.averaged)
-            steps.many_valued = [printable(names[at]) for at in aside]
-        steps.constant = [printable(names[at]) for at in np.flatnonzero(constant)]
+            steps.many_valued = [names[at] for at in aside]
+        steps.constant = [names[at] for at in np.flatnonzero(constant)]
         barred = ~constant & (scan.scores == -np.inf)
-        steps.barred = [printable(names[at]) for at in np.flatnonzero(barred)]
+        steps.barred = [names[at] for at in np.flatnonzero(barred)]
         # At a leaf, the best of the splits that were not made is enough.
         n_worked = self.max_candidates if steps.branches else 1
         leading = ranking[: max(n_worked, 0 if self.labels.anonymous else MOST_RANKED)]
