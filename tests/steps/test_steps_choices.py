@@ -136,6 +136,20 @@ def test_bad_options(options):
         solved(ID3Classifier(), *weather(), **options)
 
 
+def test_a_tree_grown_on_bins_shows_its_own_split():
+    import dask.array as da
+
+    rng = np.random.default_rng(0)
+    X = rng.random((5000, 1))
+    y = (X[:, 0] + rng.random(5000) > 1).astype(int)
+    model = DecisionTreeClassifier(max_depth=1).fit(da.from_array(X), da.from_array(y))
+    root = steps(model, X, y).nodes[0]
+    exact, own = root.candidates
+    assert own.chosen and own.gain < exact.gain
+    assert own.gain == pytest.approx(model.tree_.split_gains()[0] / 5000)
+    assert "bins" in root.reason
+
+
 def test_a_big_table_stays_short():
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(3000, 40)), rng.integers(0, 200, 3000)

@@ -1,11 +1,11 @@
 """Set a fit up again: its algorithm, its table, and the rows that reach each node."""
 
-from dataclasses import replace
+from dataclasses import fields, replace
 from typing import Any, cast
 
 import numpy as np
 
-from whytree.algorithms import configured
+from whytree.algorithms import algorithm_class
 from whytree.data.encoding import encode, learn_column
 from whytree.data.frames import Frame
 from whytree.data.series import Numbers, coded
@@ -33,8 +33,10 @@ class Replay:
 
     def __init__(self, model: Model, training: Training, row_numbers: Array) -> None:
         self.model = replace(model, schema=training.schema)
-        options = {k: v for k, v in model.params.items() if k != "categorical_features"}
-        self.algorithm = configured(model.algorithm, **options)
+        # The parameters also hold those of the table and of a cluster.
+        kind = algorithm_class(model.algorithm)
+        names = model.params.keys() & {field.name for field in fields(kind)}
+        self.algorithm = kind(**{name: model.params[name] for name in names})
         self.training = cast(Training, self.algorithm.weighted(training, model.costs))
         self.row_numbers, factors = row_numbers, None
         if self.training is not training:

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from whytree.errors import WhytreeError
 from whytree.kernels.compiling import job_of
 from whytree.kernels.records import ROWS
 from whytree.kernels.threads import Threads
@@ -116,6 +117,11 @@ class Worker:
         if best is not None and self._is_own(best, steps.node):
             chosen = worked(scan, best._replace(model=model, node=steps.node), self.labels)
             candidates[rank : rank + 1] = [chosen]
+        elif self.replay.method.score == "adjusted p":
+            raise WhytreeError(
+                f"Merging these rows does not give the groups at node {steps.node}. The fit had "
+                "other values, or took its bins from a cluster's sample: fit again in memory."
+            )
         else:
             chosen = worked(scan, scan.own_division(steps.node), self.labels, best=False)
             place = sum(
