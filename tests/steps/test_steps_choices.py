@@ -148,6 +148,8 @@ def test_a_tree_grown_on_bins_shows_its_own_split():
     assert own.chosen and own.gain < exact.gain
     assert own.gain == pytest.approx(model.tree_.split_gains()[0] / 5000)
     assert "bins" in root.reason
+    with pytest.raises(WhytreeError, match="in memory"):
+        steps(model, da.from_array(X), y)
 
 
 def test_a_big_table_stays_short():

@@ -8,6 +8,7 @@ import numpy as np
 from whytree.algorithms import algorithm_class
 from whytree.data.encoding import encode, learn_column
 from whytree.data.frames import Frame
+from whytree.data.partitions import is_dask
 from whytree.data.series import Numbers, coded
 from whytree.data.training import Training
 from whytree.errors import WhytreeError
@@ -93,6 +94,8 @@ def table_of(model: Model, X: Any, y: Any, sample_weight: Any) -> tuple[Training
         if X.schema.names != model.schema.names:
             raise NotTrainingRows("the columns differ")
         return X, np.arange(X.n_rows)
+    if is_dask(X) or is_dask(y):
+        raise WhytreeError("The steps need the rows in memory. Call compute() on X and y first.")
     frame = Frame(X)
     schema = _with_all_categories(model.schema, frame)
     cells, truth = encode(schema, frame), truth_of(model, y, sample_weight, frame.n_rows)
