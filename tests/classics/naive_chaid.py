@@ -20,7 +20,7 @@ def f_p(samples):
 
 
 def multiplier(n, k, ordinal, floating):
-    """As Kass's paper gives them."""
+    """The ways to merge n categories into k groups."""
     if not ordinal:
         return special.stirling2(n, k, exact=True)
     if floating:

@@ -2,7 +2,7 @@
 
 A large table's p-values lie far below the smallest float, so the small factor of each tail is
 kept as a logarithm throughout. The series and continued fractions are those of the incomplete
-gamma and beta functions (NIST DLMF 8.7.1, 8.9.2 and 8.17.22), the latter by Lentz's method.
+gamma and beta functions. Lentz's method evaluates the fractions.
 """
 
 import math
