@@ -60,8 +60,10 @@ def test_class_weight(class_weight):
 def test_pruning_path(criterion):
     ours, theirs, table = pair_and_table(criterion)
     found, expected = (tree.cost_complexity_pruning_path(*table) for tree in (ours, theirs))
-    np.testing.assert_allclose(found.ccp_alphas, expected.ccp_alphas, atol=1e-12)
-    np.testing.assert_allclose(found.impurities, expected.impurities)
+    # scikit-learn also splits a pure node whose impurity rounds to just above 0.
+    real = np.append(True, expected.ccp_alphas[1:] > 1e-15)
+    np.testing.assert_allclose(found.ccp_alphas, expected.ccp_alphas[real])
+    np.testing.assert_allclose(found.impurities, expected.impurities[real])
     leaves = [ours.set_params(ccp_alpha=alpha).fit(*table).get_n_leaves() for alpha in found.ccp_alphas[-5:]]
     assert leaves == sorted(set(leaves), reverse=True)
     assert leaves[-1] == 1
@@ -78,7 +80,7 @@ def test_max_features_draws_columns_by_the_seed_and_looks_further_when_it_must()
 
 def test_max_leaf_nodes_passes_over_a_split_with_too_many_branches():
     X = [["left", colour, "x"] for colour in "abcd" for _ in range(5)]
-    X += [["right", "a", mark] for mark in "xxxxxxxxxxxxxxxxxxxy"]
+    X += [["right", "abcd"[at % 4], mark] for at, mark in enumerate("x" * 19 + "y")]
     y = [label for label in "pqpq" for _ in range(5)] + ["r"] * 19 + ["s"]
     assert list(ID3Classifier(max_leaf_nodes=5).fit(X, y).tree_.used_features) == [0, 1]
     assert list(ID3Classifier(max_leaf_nodes=4).fit(X, y).tree_.used_features) == [0, 2]

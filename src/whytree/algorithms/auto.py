@@ -23,7 +23,7 @@ from whytree.algorithms.sizing import (
 from whytree.data.folds import apart, fold_masks, hold_out_mask
 from whytree.data.training import Training
 from whytree.grow.assembling import grow_tree
-from whytree.grow.guarding import guarded
+from whytree.grow.guarding import guarded, too_sparse
 from whytree.grow.lookahead import grow_ahead
 from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import Recipe
@@ -75,7 +75,7 @@ class Auto(Algorithm):
             # Splits of a smaller part of a large table would never survive pruning.
             min_samples_split=max(2, training.n_rows // 20_000),
         )
-        return guarded(cart.recipe(training), training.schema)
+        return guarded(cart.recipe(training), training.schema, training.n_rows)
 
     def weighted(self, training: Source, costs: Array | None) -> Source:
         return Cart().weighted(training, costs)
@@ -207,12 +207,18 @@ class _Search:
         tree = keep_splits(ladder.model.tree, ladder.alphas > ladder.penalties[rung])
         chosen = replace(self.auto, min_samples_leaf=way.leaf_rows)
         model = chosen.model(tree, self.training.schema, self.costs)
-        notes = (*model.notes, _rare_class_hint(model, tree), note)
+        notes = (*model.notes, _rare_class_hint(model, tree), _left_out(self.training), note)
         return replace(model, notes=tuple(filter(None, notes)))
 
 
 _ON_A_CLUSTER = "On a cluster, the size is chosen on one hold-out and lookahead is left out."
 _RARE = 0.35
+
+
+def _left_out(training: Source) -> str:
+    names = [training.schema.names[at] for at in too_sparse(training.schema, training.n_rows)]
+    listed = printable(", ".join(names))
+    return f"Not used, with too few rows to each category: {listed}." if names else ""
 
 
 def _rare_class_hint(model: Model, tree: Tree) -> str:

@@ -130,7 +130,7 @@ def pruning_table(ladder: Ladder, judged: Trial) -> PruningTable:
         ladder.leaves,
         ladder.penalties,
         training_loss,
-        judged.mean_loss(),
+        judged.loss / judged.weight,
         judged.standard_error(),
     )
     leaves, alpha, seen, unseen, error = (tuple(column[rungs].tolist()) for column in columns)

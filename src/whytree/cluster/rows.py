@@ -131,6 +131,7 @@ class ClusterRows:
             for pairs, _, scored in self._scanned(scan, tally, scanned[at], column):
                 found.score[column[pairs], at[pairs]] = scored.score
                 found.information[column[pairs], at[pairs]] = scored.information
+        found.score[list(scan.ignored)] = -np.inf
         return found
 
     def _one_column_each(self, node: Array, column: Array) -> Iterator[tuple[slice, Tally]]:

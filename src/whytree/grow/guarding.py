@@ -25,6 +25,7 @@ from whytree.kernels.records import (
 from whytree.tree import Array, Schema
 
 MANY_CATEGORIES = 32
+_ROWS_PER_CATEGORY = 4
 _CHI_SQUARE_PER_BIT = 2 * np.log(2)
 _BITS_PER_CATEGORY = 0.5
 """What the best subset gains on pure noise, per category: 2/π of a chi-square degree of freedom."""
@@ -38,7 +39,17 @@ def _bit(rules: Rules, nodes: Nodes) -> Array:
     return scale / nodes.stats[:, ROWS]
 
 
-def guarded(recipe: Recipe, schema: Schema) -> Recipe:
+def too_sparse(schema: Schema, n_rows: int) -> tuple[int, ...]:
+    """Columns with so few rows to a category that a split on one could only list rows."""
+    most = max(MANY_CATEGORIES, n_rows // _ROWS_PER_CATEGORY)
+    return tuple(
+        feature
+        for feature, column in enumerate(schema.columns)
+        if column.kind == "category" and len(column.categories) > most
+    )
+
+
+def guarded(recipe: Recipe, schema: Schema, n_rows: int) -> Recipe:
     """The same recipe with the guards. A table's `information` becomes its charge, in bits."""
     tabled, scan_tables = recipe.scan.tabled, recipe.scan.tables
     if not tabled.any():
@@ -63,4 +74,5 @@ def guarded(recipe: Recipe, schema: Schema) -> Recipe:
     def choose(rules: Rules, nodes: Nodes, found: Candidates) -> Array:
         return first_best(found.score - charge(rules, nodes, found), gain_slack(rules, nodes))
 
-    return replace(recipe, scan=replace(recipe.scan, tables=scan), choose=choose, handicap=charge)
+    scanning = replace(recipe.scan, tables=scan, ignored=too_sparse(schema, n_rows))
+    return replace(recipe, scan=scanning, choose=choose, handicap=charge)

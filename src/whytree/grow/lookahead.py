@@ -37,6 +37,8 @@ def grow_ahead(
     root = rows.nodes
     # Even with no penalty, the smaller of two equally good trees should win.
     penalty = max(penalty, 100 * TIE * float(_loss(recipe, root)[0]))
+    # Each cell takes longer with many classes.
+    work /= max(1, root.stats.shape[1] / 10)
     splitter = _Lookahead(recipe, work, penalty, outermost=True)
     levels = list(grow_levels(rows, recipe, splitter))
     tree = assemble(root, levels, rows.values, schema, recipe)

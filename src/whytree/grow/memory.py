@@ -104,7 +104,10 @@ class MemoryRows:
             if n_tabled:
                 self._scan_tables(scan, columns[tabled], scanned, found)
 
-        columns, n_positions = np.flatnonzero(self._table.n_keys > 1), len(self.layout.target)
+        varies = self._table.n_keys > 1
+        if scan.ignored:
+            varies[list(scan.ignored)] = False
+        columns, n_positions = varies.nonzero()[0], len(self.layout.target)
         n_cells = n_positions * len(columns)
         n_threads = self._table.threads.worth(n_cells)
         step = max(1, min(_BATCH_ENTRIES // n_positions, -(-len(columns) // n_threads)))

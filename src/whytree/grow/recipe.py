@@ -26,6 +26,8 @@ class Scan:
     tabled: Array
     """By column: scanned as a count table. The others are swept for a threshold."""
     tables: TableScan
+    ignored: tuple[int, ...] = ()
+    """Columns that are never split on."""
 
 
 @dataclass(frozen=True)

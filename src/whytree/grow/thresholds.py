@@ -1,5 +1,7 @@
 """Where in the gap between two neighbouring values a threshold goes."""
 
+from decimal import Decimal
+
 import numpy as np
 
 from whytree.tree import Array, Column
@@ -48,10 +50,7 @@ def _nearest_multiples(values: Array, exponent: Array) -> Array:
         exponent < 0, np.rint(values * power) / power, np.rint(values / power) * power
     )
     for at in np.flatnonzero(abs(exponent) >= len(_POWERS)).tolist():
-        digits = int(np.floor(np.log10(abs(values[at]) or 1.0))) - exponent[at]
-        nearest[at] = (
-            float(f"{values[at]:.{min(digits, 17)}e}") if digits >= 0 and values[at] else 0.0
-        )
+        nearest[at] = Decimal(values[at]).quantize(Decimal(1).scaleb(int(exponent[at])))
     return nearest
 
 

@@ -1,0 +1,155 @@
+import json
+from functools import reduce
+from operator import getitem
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from estimator_lists import CLASSIFIERS, ESTIMATORS
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from naive import same_tree
+from random_trees import STYLES, random_model, random_rows
+from sklearn.base import clone
+from tables import EXAMPLES
+
+import whytree
+from whytree import DecisionTreeClassifier, WhytreeError, load, save
+from whytree.predict import predict
+from whytree.store import files
+
+FIXTURES = Path(__file__).parent / "version_1"
+PENGUINS = pd.read_csv(EXAMPLES / "penguins.csv").dropna(subset="body_mass_g")
+
+
+def table_for(kind):
+    target = "species" if kind in CLASSIFIERS else "body_mass_g"
+    return PENGUINS.drop(columns=target), PENGUINS[target]
+
+
+@pytest.mark.parametrize("kind", ESTIMATORS)
+def test_a_loaded_model_is_the_estimator_that_was_saved(kind, tmp_path):
+    X, y = table_for(kind)
+    options = {"costs": {("Chinstrap", "Adelie"): 3, "Gentoo": {"Adelie": 2}}} if kind in CLASSIFIERS else {}
+    model = kind(max_depth=4, min_samples_leaf=7, categorical_features=["year"], **options).fit(X, y)
+    save(model, tmp_path / "model.json")
+    loaded = load(tmp_path / "model.json")
+    assert (type(loaded), loaded.get_params()) == (kind, model.get_params())
+    same_tree(loaded, model, close=())
+    same_tree(clone(loaded).fit(X, y), model, close=())
+    np.testing.assert_array_equal(loaded.predict(X), model.predict(X))
+    save(loaded, tmp_path / "again.json")
+    assert (tmp_path / "again.json").read_bytes() == (tmp_path / "model.json").read_bytes()
+
+
+@pytest.mark.parametrize("name", ["auto", "cart", "id3", "c45", "chaid"])
+def test_files_of_format_version_1_open_and_predict_as_they_did(name):
+    expected = pd.read_csv(FIXTURES / "predictions.csv")[name]
+    predicted = load(FIXTURES / f"{name}.json").predict(pd.read_csv(EXAMPLES / "penguins.csv")[::8])
+    assert list(predicted) == pytest.approx(list(expected))
+
+
+def test_the_values_of_an_unused_text_column_stay_out_of_the_file(tmp_path):
+    X = {"size": [1, 2, 3, 4], "patient": ["Ada", "Bo", "Cy", "Di"]}
+    save(DecisionTreeClassifier().fit(X, [0, 0, 1, 1]), tmp_path / "model.json")
+    assert "Ada" not in (tmp_path / "model.json").read_text()
+    assert list(load(tmp_path / "model.json").predict(X)) == [0, 0, 1, 1]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("", "not a whytree model"),
+        ("a,b\n1,2\n", "not a whytree model"),
+        ("[1, 2]", "not a whytree model"),
+        ('{"name": "other"}', "not a whytree model"),
+        ('{"format": "whytree-model", "version": 2, "tree": "new"}', "newer whytree"),
+        ('{"format": "whytree-model", "version": 1}', "damaged.*missing required field"),
+        ('{"format": "whytree-model", "version": 1, "params": {"a":' + "[" * 100_000, "damaged"),
+    ],
+    ids=range(7),
+)
+def test_another_kind_of_file_is_named_as_such(text, message, tmp_path):
+    (tmp_path / "model.json").write_text(text)
+    with pytest.raises(WhytreeError, match=message):
+        load(tmp_path / "model.json")
+
+
+def test_a_file_past_the_size_limit_is_not_read(monkeypatch):
+    monkeypatch.setattr(files, "MAX_MODEL_BYTES", 100)
+    with pytest.raises(WhytreeError, match="limit"):
+        load(FIXTURES / "cart.json")
+
+
+@pytest.mark.parametrize(
+    ("field", "value", "message"),
+    [
+        ("n_children", [0, 2, 0], "comes before its parent"),
+        ("n_children", [2**31 - 1, 0, 0], "do not form one tree"),
+        ("feature", [7, -2, -2], "no such column"),
+        ("missing", [2, -2, -2], "out of range"),
+        ("cut_start", [0, 9, 1, 1], "out of range"),
+        ("weight", [2.0, 0.0, 2.0], "not positive"),
+        ("outcome", [[1.0], [1.0], [1.0]], "do not match the classes"),
+        ("n_rows", [10**30, 1, 1], "damaged"),
+    ],
+)
+def test_each_kind_of_damage_is_named(field, value, message, tmp_path):
+    path = tmp_path / "model.json"
+    save(DecisionTreeClassifier().fit([[0], [1]], [0, 1]), path)
+    record = json.loads(path.read_text())
+    record["tree"][field] = value
+    path.write_text(json.dumps(record))
+    with pytest.raises(WhytreeError, match=message):
+        load(path)
+
+
+def places(record):
+    """The path to every value in a JSON document."""
+    found, waiting = [], [()]
+    while waiting:
+        path = waiting.pop()
+        value = reduce(getitem, path, record)
+        keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+        waiting += [(*path, key) for key in keys]
+        found.append(path)
+    return found[1:]
+
+
+ODD_VALUES = [None, -3, -2, -1, 0, 1, 2, 3, 50, 2**31, 2**70, 0.5, -1e308, 1e308, "", "date", "ordered", True, [], [[]], {}]
+
+
+@given(st.sampled_from(STYLES), st.sampled_from([0, 3]), st.data())
+@settings(max_examples=500)
+def test_a_mutated_file_is_refused_or_works_throughout(tmp_path_factory, style, n_classes, data):
+    model = random_model(1, style, 3 if style == "c45" else n_classes, n_splits=6)
+    path = tmp_path_factory.getbasetemp() / "mutated.json"
+    save(model, path)
+    record = json.loads(path.read_text())
+    *parents, key = data.draw(st.sampled_from(places(record)))
+    holder = reduce(getitem, parents, record)
+    if data.draw(st.integers(0, 5)):
+        holder[key] = data.draw(st.sampled_from(ODD_VALUES))
+    else:
+        del holder[key]
+    path.write_text(json.dumps(record))
+    try:
+        mutated = files.read_model(path)
+        answers = predict(mutated, random_rows(model, 0, 40))
+        texts = [whytree.export_text(mutated), whytree.export_python(mutated), whytree.export_sql(mutated)]
+    except WhytreeError:
+        return
+    assert len(answers) == 40
+    assert all(texts)
+
+
+def test_a_failed_write_leaves_the_old_file_and_nothing_else(tmp_path, monkeypatch):
+    def disk_full(_):
+        raise OSError(28, "No space left on device")
+
+    (tmp_path / "model.json").write_text("old")
+    monkeypatch.setattr("os.fsync", disk_full)
+    with pytest.raises(OSError, match="No space"):
+        save(random_model(0), tmp_path / "model.json")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["old"]
