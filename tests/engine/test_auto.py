@@ -33,7 +33,9 @@ def test_it_recovers_a_small_tree_from_noise(large_rows, monkeypatch):
         assert (table.leaves[table.chosen], table.folds) == (3, 5 if large_rows > 3000 else 1)
         assert list(table.leaves) == sorted(set(table.leaves))
     # A flipped fifth has a variance of 0.2 × 0.8.
-    assert table.unseen_loss[table.chosen] == pytest.approx(0.16, abs=4 * table.standard_error[table.chosen])
+    assert table.unseen_loss[table.chosen] == pytest.approx(
+        0.16, abs=4 * table.standard_error[table.chosen]
+    )
 
 
 def test_it_looks_ahead_when_that_pays():
@@ -89,7 +91,9 @@ def test_the_best_subtree_of_a_size_matches_trying_them_all(max_leaves):
     model = DecisionTreeClassifier(max_depth=4).fit(X, y, w).model_
     losses = node_losses(model)
     best = best_subtree(model.tree, losses, max_leaves)
-    least = min(losses[leaves].sum() for leaves in subtrees(model.tree) if len(leaves) <= max_leaves)
+    least = min(
+        losses[leaves].sum() for leaves in subtrees(model.tree) if len(leaves) <= max_leaves
+    )
     assert best.n_leaves <= max_leaves
     assert node_losses(Model(best, model.schema))[best.is_leaf].sum() == pytest.approx(least)
 
@@ -100,14 +104,20 @@ def test_held_out_losses_match_pruning_and_predicting():
     ladder = Ladder(model, np.array([1, 0.02, 0.005, 1e-6]))
     judged = trial(ladder, training_set(X[300:], y[300:], w[300:], classify=True))
     for rung, penalty in enumerate(ladder.penalties):
-        pruned = Model(keep_splits(model.tree, ladder.alphas > penalty), model.schema, costs=model.costs)
+        pruned = Model(
+            keep_splits(model.tree, ladder.alphas > penalty), model.schema, costs=model.costs
+        )
         assert judged.leaves[rung] == pruned.tree.n_leaves
-        assert judged.loss[rung] == pytest.approx(w[300:] @ model.costs[y[300:], predict(pruned, X[300:])])
+        assert judged.loss[rung] == pytest.approx(
+            w[300:] @ model.costs[y[300:], predict(pruned, X[300:])]
+        )
 
 
 def test_max_leaf_nodes_and_a_saved_pruning_table(tmp_path):
     X, y, w, _ = naive.random_table(5, 900, 0)
-    model = AutoTreeRegressor(max_leaf_nodes=4).fit(X, y + (X[:, 0] > 0) + (X[:, 2] > 1) + (X[:, 4] > 0), w)
+    model = AutoTreeRegressor(max_leaf_nodes=4).fit(
+        X, y + (X[:, 0] > 0) + (X[:, 2] > 1) + (X[:, 4] > 0), w
+    )
     assert model.get_n_leaves() == 4
     whytree.save(model, tmp_path / "model.json")
     assert whytree.load(tmp_path / "model.json").pruning_table_ == model.pruning_table_

@@ -90,7 +90,9 @@ def test_a_scaled_or_shifted_target_gives_the_same_splits(kind, scale, shift):
     assert moved.get_n_leaves() > 1
 
 
-@pytest.mark.parametrize("kind", [DecisionTreeClassifier, whytree.DecisionTreeRegressor, ID3Classifier])
+@pytest.mark.parametrize(
+    "kind", [DecisionTreeClassifier, whytree.DecisionTreeRegressor, ID3Classifier]
+)
 def test_only_the_proportions_of_weights_matter(kind):
     X, y, options = table_for(kind)
     light = kind(**options).fit(X, y, np.full(len(y), 0.01))
@@ -126,8 +128,14 @@ def test_copied_columns_and_threads_change_nothing(kind):
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_every_library_gives_the_same_tree(kind):
     X, y, _ = table_for(kind)
-    frame = pl.DataFrame(X, list("abcdef")).fill_nan(None).with_columns(
-        pl.format("kind {}", "b").alias("b"), pl.col("c").cast(pl.Int32).cast(pl.Date), pl.col("e") > 0
+    frame = (
+        pl.DataFrame(X, list("abcdef"))
+        .fill_nan(None)
+        .with_columns(
+            pl.format("kind {}", "b").alias("b"),
+            pl.col("c").cast(pl.Int32).cast(pl.Date),
+            pl.col("e") > 0,
+        )
     )
     expected = kind().fit(frame, y)
     pandas = frame.to_pandas()
@@ -159,7 +167,11 @@ def test_a_tree_thousands_of_levels_deep(kind, tmp_path):
     model = kind().fit(X, y)
     assert model.get_depth() == 5999
     whytree.save(model, tmp_path / "deep.json")
-    for twin in (whytree.load(tmp_path / "deep.json"), pickle.loads(pickle.dumps(model)), copy.deepcopy(model)):
+    for twin in (
+        whytree.load(tmp_path / "deep.json"),
+        pickle.loads(pickle.dumps(model)),
+        copy.deepcopy(model),
+    ):
         assert twin.score(X, y) == 1
     assert len(export_text(model)) < 3_000_000
 
@@ -167,19 +179,37 @@ def test_a_tree_thousands_of_levels_deep(kind, tmp_path):
 @pytest.mark.parametrize("kind", CLASSIFIERS)
 @pytest.mark.parametrize(
     "labels",
-    [[1, 2, 3], [True, False], ["b", "a"], [1.0, 2.0], ["only"], np.array([7, 9], np.uint8), np.array(["x", "yy"])],
+    [
+        [1, 2, 3],
+        [True, False],
+        ["b", "a"],
+        [1.0, 2.0],
+        ["only"],
+        np.array([7, 9], np.uint8),
+        np.array(["x", "yy"]),
+    ],
 )
 def test_labels_come_back_as_they_were_given(kind, labels, tmp_path):
-    y = np.repeat(labels, 40) if isinstance(labels, np.ndarray) else [v for v in labels for _ in range(40)]
+    y = (
+        np.repeat(labels, 40)
+        if isinstance(labels, np.ndarray)
+        else [v for v in labels for _ in range(40)]
+    )
     X = np.repeat(np.arange(len(labels)), 40)[:, None]
     model = kind().fit(X, y)
     whytree.save(model, tmp_path / "model.json")
     for predicted in (model.predict(X), whytree.load(tmp_path / "model.json").predict(X)):
         assert predicted.tolist() == list(y)
-        assert predicted.dtype == y.dtype if hasattr(y, "dtype") else type(predicted.tolist()[0]) is type(y[0])
+        assert (
+            predicted.dtype == y.dtype
+            if hasattr(y, "dtype")
+            else type(predicted.tolist()[0]) is type(y[0])
+        )
 
 
-@pytest.mark.parametrize("kind", [DecisionTreeClassifier, ID3Classifier, C45Classifier, AutoTreeClassifier])
+@pytest.mark.parametrize(
+    "kind", [DecisionTreeClassifier, ID3Classifier, C45Classifier, AutoTreeClassifier]
+)
 def test_two_hundred_classes(kind):
     y = np.arange(4000) // 20
     assert kind().fit(y[:, None] * 1.0, y).score(y[:, None], y) == 1
@@ -191,10 +221,16 @@ def test_unseen_and_missing_values_take_the_documented_route(kind):
     model = kind().fit({"colour": colours}, ["heaviest"] * 40 + ["most"] * 50)
     stops = kind in (ID3Classifier, C45Classifier)
     tree = model.tree_
-    expected = "most" if stops else model.classes_[tree.outcome[1 + tree.weight[1:].argmax()].argmax()]
+    expected = (
+        "most" if stops else model.classes_[tree.outcome[1 + tree.weight[1:].argmax()].argmax()]
+    )
     assert list(model.predict({"colour": ["pink", "red"]})) == [expected, "heaviest"]
     assert (model.apply({"colour": ["pink"]})[0] == 0) == stops
-    assert list(model.predict({"colour": ["pink", "red", None]}, unseen="?")) == ["?", "heaviest", expected]
+    assert list(model.predict({"colour": ["pink", "red", None]}, unseen="?")) == [
+        "?",
+        "heaviest",
+        expected,
+    ]
     assert list(model.predict(pd.DataFrame({"colour": [np.nan]}))) == [expected]
 
 
@@ -218,7 +254,11 @@ def test_the_default_tree_ignores_thousands_of_noise_categories(n_classes):
     x = rng.random(10_000)
     X = {"noise": [f"c{code}" for code in rng.integers(0, 5000, len(x))], "x": x}
     y = np.where(rng.random(len(x)) < 0.6, rng.random(len(x)), x)
-    model = AutoTreeClassifier().fit(X, (y * n_classes).astype(int)) if n_classes else AutoTreeRegressor().fit(X, y)
+    model = (
+        AutoTreeClassifier().fit(X, (y * n_classes).astype(int))
+        if n_classes
+        else AutoTreeRegressor().fit(X, y)
+    )
     assert list(model.tree_.used_features) == [1]
 
 
@@ -231,7 +271,9 @@ def test_columns_are_matched_by_name(kind):
         model.predict(X.drop(columns="size"))
 
 
-@pytest.mark.parametrize("kind", [DecisionTreeClassifier, ID3Classifier, C45Classifier, CHAIDClassifier])
+@pytest.mark.parametrize(
+    "kind", [DecisionTreeClassifier, ID3Classifier, C45Classifier, CHAIDClassifier]
+)
 @pytest.mark.parametrize("trained_as", [int, float, str])
 def test_codes_match_however_they_are_typed(kind, trained_as):
     codes, y = [1, 2, 3] * 30, ["odd", "even", "odd"] * 30

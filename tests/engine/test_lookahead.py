@@ -37,7 +37,9 @@ def fewest_errors(X, y, depth):
     errors = len(y) - np.bincount(y).max()
     for x in X.T if depth else ():
         for low, high in naive.divisions(x, categorical=False, multiway=False):
-            errors = min(errors, sum(fewest_errors(X[side], y[side], depth - 1) for side in (low, high)))
+            errors = min(
+                errors, sum(fewest_errors(X[side], y[side], depth - 1) for side in (low, high))
+            )
     return errors
 
 
@@ -53,7 +55,14 @@ def test_at_depth_two_on_a_small_table_it_is_optimal(seed):
     seed=st.integers(0, 1000),
     n_classes=st.sampled_from([0, 2, 4]),
     limits=st.sampled_from(
-        [{"max_depth": 1}, {"max_depth": 3}, {"max_leaf_nodes": 6}, {"min_samples_leaf": 15}, {"ccp_alpha": 0.01}, {"min_impurity_decrease": 0.01}]
+        [
+            {"max_depth": 1},
+            {"max_depth": 3},
+            {"max_leaf_nodes": 6},
+            {"min_samples_leaf": 15},
+            {"ccp_alpha": 0.01},
+            {"min_impurity_decrease": 0.01},
+        ]
     ),
 )
 @settings(max_examples=30)

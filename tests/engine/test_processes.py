@@ -20,7 +20,11 @@ PACKAGE = Path(whytree.__file__).parent
 def run_python(code, **variables):
     environment = {name: value for name, value in os.environ.items() if name != "WHYTREE_COMPILE"}
     done = subprocess.run(
-        [sys.executable, "-c", code], env=environment | variables, capture_output=True, text=True, timeout=900
+        [sys.executable, "-c", code],
+        env=environment | variables,
+        capture_output=True,
+        text=True,
+        timeout=900,
     )
     assert done.returncode == 0, done.stderr
     return done.stdout
@@ -33,7 +37,9 @@ def copied(tmp_path):
 
 
 def test_importing_loads_nothing_heavy():
-    code = "import sys, whytree; print({'numba', 'sklearn', 'matplotlib', 'numpy'} & set(sys.modules))"
+    code = (
+        "import sys, whytree; print({'numba', 'sklearn', 'matplotlib', 'numpy'} & set(sys.modules))"
+    )
     assert run_python(code) == "set()\n"
 
 

@@ -32,7 +32,9 @@ def test_weather():
     assert branches["Rainy"] == {"Wind": {"Strong": "No", "Weak": "Yes"}}
     # The two tie, so the earlier column wins.
     assert list(branches["Sunny"]) == ["Temperature"]
-    assert list(export_dict(ID3Classifier().fit(X.iloc[:, ::-1], y))["Weather"]["Sunny"]) == ["Humidity"]
+    assert list(export_dict(ID3Classifier().fit(X.iloc[:, ::-1], y))["Weather"]["Sunny"]) == [
+        "Humidity"
+    ]
 
 
 @pytest.mark.parametrize("kind", [ID3Classifier, DecisionTreeClassifier])
@@ -50,8 +52,12 @@ def test_titanic_matches_scikit_learn(name, min_samples_leaf, ids):
     table = table.dropna().assign(Sex=lambda rows: (rows["Sex"] == "female").astype(int))
     table = pd.get_dummies(table, columns=["Embarked"])
     X = table.drop(columns=["Survived"] + ["PassengerId"] * (ids == "without_id"))
-    X_train, X_test, y_train, y_test = train_test_split(X, table["Survived"], test_size=0.25, random_state=42)
-    model = DecisionTreeClassifier(max_depth=3, min_samples_leaf=min_samples_leaf).fit(X_train, y_train)
+    X_train, X_test, y_train, y_test = train_test_split(
+        X, table["Survived"], test_size=0.25, random_state=42
+    )
+    model = DecisionTreeClassifier(max_depth=3, min_samples_leaf=min_samples_leaf).fit(
+        X_train, y_train
+    )
     assert model.score(X_train, y_train) == expected["train"]
     assert model.score(X_test, y_test) == expected["test"]
     assert model.tree_.outcome[:2].tolist() == [[325, 209], [278, 65]]
@@ -76,4 +82,6 @@ def test_id3_matches_weka(name):
     X, y = split_off_target(pd.read_csv(shared(f"suite/{name}.csv")))
     model = ID3Classifier().fit(X, y)
     assert X.columns[model.tree_.feature[0]] == expected["root"]
-    assert model.get_n_leaves() == pytest.approx(expected["leaves"] - expected["empty_leaves"], 0.02)
+    assert model.get_n_leaves() == pytest.approx(
+        expected["leaves"] - expected["empty_leaves"], 0.02
+    )

@@ -12,12 +12,22 @@ from whytree.tree import Column
 
 
 def cut(lower, upper):
-    return float(shortest_cuts((Column("x"),), np.zeros(1, int), np.array([lower]), np.array([upper]))[0])
+    return float(
+        shortest_cuts((Column("x"),), np.zeros(1, int), np.array([lower]), np.array([upper]))[0]
+    )
 
 
 @pytest.mark.parametrize(
     ("lower", "upper", "expected"),
-    [(1.8, 2.0, 1.9), (0.001, 0.002, 0.0015), (0, 1, 0.5), (-3, 3.2, 0), (90, 111, 100), (1e-40, 3e-40, 2e-40), (1e40, 2e40, 1.5e40)],
+    [
+        (1.8, 2.0, 1.9),
+        (0.001, 0.002, 0.0015),
+        (0, 1, 0.5),
+        (-3, 3.2, 0),
+        (90, 111, 100),
+        (1e-40, 3e-40, 2e-40),
+        (1e40, 2e40, 1.5e40),
+    ],
 )
 def test_by_hand(lower, upper, expected):
     assert cut(float(lower), float(upper)) == expected

@@ -47,7 +47,9 @@ def test_limits(criterion, limits):
     assert (ours.get_n_leaves(), ours.get_depth()) == (theirs.get_n_leaves(), theirs.get_depth())
     np.testing.assert_allclose(ours.tree_.value[ours.apply(X)], theirs.tree_.value[theirs.apply(X)])
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
-    np.testing.assert_array_equal(ours.decision_path(X).sum(axis=1), theirs.decision_path(X).sum(axis=1))
+    np.testing.assert_array_equal(
+        ours.decision_path(X).sum(axis=1), theirs.decision_path(X).sum(axis=1)
+    )
 
 
 @pytest.mark.parametrize("class_weight", ["balanced", {0: 3, 2: 0.5}])
@@ -64,14 +66,19 @@ def test_pruning_path(criterion):
     real = np.append(True, expected.ccp_alphas[1:] > 1e-15)
     np.testing.assert_allclose(found.ccp_alphas, expected.ccp_alphas[real])
     np.testing.assert_allclose(found.impurities, expected.impurities[real])
-    leaves = [ours.set_params(ccp_alpha=alpha).fit(*table).get_n_leaves() for alpha in found.ccp_alphas[-5:]]
+    leaves = [
+        ours.set_params(ccp_alpha=alpha).fit(*table).get_n_leaves()
+        for alpha in found.ccp_alphas[-5:]
+    ]
     assert leaves == sorted(set(leaves), reverse=True)
     assert leaves[-1] == 1
 
 
 def test_max_features_draws_columns_by_the_seed_and_looks_further_when_it_must():
     X, y = make_classification(300, 9, random_state=0)
-    trees = [DecisionTreeClassifier(max_features=1, random_state=seed).fit(X, y) for seed in range(25)]
+    trees = [
+        DecisionTreeClassifier(max_features=1, random_state=seed).fit(X, y) for seed in range(25)
+    ]
     assert len({tree.tree_.feature[0] for tree in trees}) > 5
     same_tree(trees[0], DecisionTreeClassifier(max_features=1).fit(X, y))
     X[:, 1:] = 0

@@ -31,8 +31,14 @@ def table_for(kind):
 @pytest.mark.parametrize("kind", ESTIMATORS)
 def test_a_loaded_model_is_the_estimator_that_was_saved(kind, tmp_path):
     X, y = table_for(kind)
-    options = {"costs": {("Chinstrap", "Adelie"): 3, "Gentoo": {"Adelie": 2}}} if kind in CLASSIFIERS else {}
-    model = kind(max_depth=4, min_samples_leaf=7, categorical_features=["year"], **options).fit(X, y)
+    options = (
+        {"costs": {("Chinstrap", "Adelie"): 3, "Gentoo": {"Adelie": 2}}}
+        if kind in CLASSIFIERS
+        else {}
+    )
+    model = kind(max_depth=4, min_samples_leaf=7, categorical_features=["year"], **options).fit(
+        X, y
+    )
     save(model, tmp_path / "model.json")
     loaded = load(tmp_path / "model.json")
     assert (type(loaded), loaded.get_params()) == (kind, model.get_params())
@@ -111,13 +117,41 @@ def places(record):
     while waiting:
         path = waiting.pop()
         value = reduce(getitem, path, record)
-        keys = value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ()
+        keys = (
+            value
+            if isinstance(value, dict)
+            else range(len(value))
+            if isinstance(value, list)
+            else ()
+        )
         waiting += [(*path, key) for key in keys]
         found.append(path)
     return found[1:]
 
 
-ODD_VALUES = [None, -3, -2, -1, 0, 1, 2, 3, 50, 2**31, 2**70, 0.5, -1e308, 1e308, "", "date", "ordered", True, [], [[]], {}]
+ODD_VALUES = [
+    None,
+    -3,
+    -2,
+    -1,
+    0,
+    1,
+    2,
+    3,
+    50,
+    2**31,
+    2**70,
+    0.5,
+    -1e308,
+    1e308,
+    "",
+    "date",
+    "ordered",
+    True,
+    [],
+    [[]],
+    {},
+]
 
 
 @given(st.sampled_from(STYLES), st.sampled_from([0, 3]), st.data())
@@ -137,7 +171,11 @@ def test_a_mutated_file_is_refused_or_works_throughout(tmp_path_factory, style, 
     try:
         mutated = files.read_model(path)
         answers = predict(mutated, random_rows(model, 0, 40))
-        texts = [whytree.export_text(mutated), whytree.export_python(mutated), whytree.export_sql(mutated)]
+        texts = [
+            whytree.export_text(mutated),
+            whytree.export_python(mutated),
+            whytree.export_sql(mutated),
+        ]
     except WhytreeError:
         return
     assert len(answers) == 40
