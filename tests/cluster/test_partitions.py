@@ -11,6 +11,7 @@ from sklearn.base import clone, is_classifier
 
 import whytree
 from whytree import DecisionTreeClassifier, DecisionTreeRegressor
+from whytree.cluster import survey
 from whytree.cluster.source import cluster_source
 from whytree.data.partitions import partitions_of
 from whytree.errors import WhytreeError
@@ -107,7 +108,22 @@ def test_bad_input(arguments, message):
         DecisionTreeClassifier().fit(*arguments(X, targets["two"]))
 
 
-def test_rows_that_change_between_readings_are_refused():
+@pytest.mark.parametrize(("share", "n_readings"), [(0, 2), (0.1, 1)])
+def test_partitions_are_read_again_only_for_lack_of_room(monkeypatch, share, n_readings):
+    monkeypatch.setattr(survey, "HELD_SHARE", share)
+    readings = []
+
+    def partition(at):
+        readings.append(at)
+        return pd.DataFrame({"x": [at / 2], "y": [at]})
+
+    frame = dd.from_map(partition, range(6), meta={"x": float, "y": int})
+    assert DecisionTreeRegressor().fit(frame[["x"]], frame["y"]).get_n_leaves() == 6
+    assert sorted(readings) == sorted([*range(6)] * n_readings)
+
+
+def test_rows_that_change_between_readings_are_refused(monkeypatch):
+    monkeypatch.setattr(survey, "HELD_SHARE", 0)
     sizes = iter([30, 20])
     frame = dd.from_map(
         lambda _: pd.DataFrame({"x": 1.0, "y": range(next(sizes))}),

@@ -1,14 +1,13 @@
 """The second reading of the partitions, which leaves them on the workers as blocks of bins."""
 
-import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from distributed import default_client
 
+from whytree.cluster.capacity import capacity
 from whytree.cluster.sketch import thinned
 from whytree.cluster.survey import Survey
 from whytree.data.cells import Cells, read_only
@@ -110,18 +109,11 @@ def _require_countable(schema: Schema, sizes: list[int]) -> None:
 
 def _groups(lengths: Array, row_bytes: int) -> list[Array]:
     """The partitions that make up each block: as many blocks for each thread, if they can."""
-    n_threads = thread_count()
+    n_threads = capacity().threads
     n_blocks = n_threads * -(-int(lengths.sum()) * (row_bytes + 8) // (BLOCK_BYTES * n_threads))
     filled = np.flatnonzero(lengths)
     block = ((lengths.cumsum() - lengths / 2) * n_blocks // lengths.sum())[filled]
     return np.split(filled, np.flatnonzero(np.diff(block)) + 1)
-
-
-def thread_count() -> int:
-    try:
-        return sum(default_client().nthreads().values()) or 1
-    except ValueError:
-        return os.cpu_count() or 1
 
 
 def _binned(

@@ -148,9 +148,9 @@ class ClusterSource:
 def cluster_source(
     partitions: Sequence[Partition], classify: bool, categorical: Any, max_bins: int
 ) -> ClusterSource:
-    """Read the partitions twice, and leave them on the workers as bins."""
+    """Go over the partitions twice, and leave them on the workers as bins."""
     check_option("max_bins", max_bins, (whole(2),))
-    found = survey(partitions, classify, categorical, _SKETCH_PER_BIN * max_bins)
+    found, partitions = survey(partitions, classify, categorical, _SKETCH_PER_BIN * max_bins)
     blocks = blocks_of(partitions, found, max_bins)
     classes = blocks.schema.classes
     return ClusterSource(blocks, Selection(np.ones(0 if classes is None else len(classes))))

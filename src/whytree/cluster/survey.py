@@ -6,16 +6,20 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
+from dask.sizeof import sizeof
 
+from whytree.cluster.capacity import capacity
 from whytree.cluster.sketch import Sketch, merged, sketch_of
 from whytree.data.encoding import DAY, learn_column
 from whytree.data.limits import MAX_CATEGORIES, MAX_CLASSES, require_at_most
-from whytree.data.partitions import Partition, begin_sum, on_each, task
+from whytree.data.partitions import Partition, on_each, started, summed_lazily, task
 from whytree.data.series import Coded
 from whytree.data.training import row_weights, training_set
 from whytree.errors import WhytreeError
 from whytree.tree import Array, Column, Schema
 
+HELD_SHARE = 0.1
+"""Of the workers' memory: the most that is spent on not reading partitions twice."""
 _HOLDS = {
     "number": "numbers",
     "category": "categories",
@@ -53,12 +57,37 @@ class Survey:
         return replace(self.first, columns=tuple(_settled(seen.column) for seen in self.columns))
 
 
-def survey(partitions: Sequence[Partition], classify: bool, categorical: Any, size: int) -> Survey:
-    """Read every partition once. Sketches hold up to `size` values."""
+def survey(
+    partitions: Sequence[Partition], classify: bool, categorical: Any, size: int
+) -> tuple[Survey, list[Partition]]:
+    """Read every partition once. Sketches hold up to `size` values.
+
+    The partitions come back for the second reading, held on the workers where there is ample room.
+    """
     look = partial(_look, classify=classify, categorical=categorical, size=size)
     parts = zip(partitions, on_each(partitions, look), strict=True)
     placed = [task(_placed, part, where=partition.name) for partition, part in parts]
-    return begin_sum(placed, partial(_both, size=size))()
+    room = capacity().memory * HELD_SHARE / len(partitions)
+    held = [task(_if_within, partition.rows, room=room) for partition in partitions]
+    found = summed_lazily(placed, partial(_both, size=size))
+    flags = summed_lazily([task(_is_held, rows) for rows in held])
+    found, flags, *held = started([found, flags, *held])
+    again = [
+        partition._replace(rows=rows) if is_held else partition
+        for partition, rows, is_held in zip(partitions, held, flags.compute(), strict=True)
+    ]
+    return found.compute(), again
+
+
+def _if_within(rows: tuple[Any, ...], room: float) -> tuple[Any, ...] | None:
+    sizes = (
+        one.estimated_size() if hasattr(one, "estimated_size") else sizeof(one) for one in rows
+    )
+    return rows if sum(sizes) <= room else None
+
+
+def _is_held(rows: tuple[Any, ...] | None) -> list[bool]:
+    return [rows is not None]
 
 
 def _look(X: Any, y: Any, weights: Any, classify: bool, categorical: Any, size: int) -> Survey:

@@ -47,11 +47,21 @@ def begin_sum(parts: Sequence[Any], add: Callable[[T, T], T] = operator.add) -> 
     """Start adding up lazy values on the workers. The function returned waits for the sum."""
     from dask.base import compute
 
-    while len(parts) > _FAN_IN:
+    # The client adds the last few, which saves a hop.
+    begun = started(_fewer(parts, add, _FAN_IN))
+    return lambda: reduce(add, compute(*begun, optimize_graph=False))
+
+
+def summed_lazily(parts: Sequence[Any], add: Callable[[T, T], T] = operator.add) -> Any:
+    return _fewer(parts, add, 1)[0]
+
+
+def _fewer(parts: Sequence[Any], add: Callable[[T, T], T], most: int) -> Sequence[Any]:
+    """Add neighbours, always in the same order, so that a sum of floats repeats."""
+    while len(parts) > most:
         groups = (parts[at : at + _FAN_IN] for at in range(0, len(parts), _FAN_IN))
         parts = [task(_added, *group, add=add) for group in groups]
-    begun = started(parts)
-    return lambda: reduce(add, compute(*begun, optimize_graph=False))
+    return parts
 
 
 def _added(*parts: T, add: Callable[[T, T], T]) -> T:

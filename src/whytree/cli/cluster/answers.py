@@ -11,7 +11,7 @@ from whytree.cli.cluster.notes import Log
 from whytree.cli.options import Outcomes, Reading
 from whytree.cli.predicting import appended, prediction_columns, separator_for
 from whytree.cli.tables import read_for
-from whytree.cluster.blocks import thread_count
+from whytree.cluster.capacity import capacity
 from whytree.data.partitions import begin_sum, started, task
 from whytree.data.reading.options import quoted
 from whytree.data.reading.pieces import Piece
@@ -84,7 +84,7 @@ def predict_pieces(
 
 
 def _in_order(lazy: list[Any]) -> Iterator[_Predicted]:
-    ahead = min(_MOST_AHEAD, thread_count() + 1)
+    ahead = min(_MOST_AHEAD, capacity().threads + 1)
     running = deque(started(lazy[:ahead]))
     for at in range(len(lazy)):
         result = running.popleft().compute()
