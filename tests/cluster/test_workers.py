@@ -142,6 +142,7 @@ def test_refusals_that_need_no_cluster(folder, monkeypatch):
     monkeypatch.setattr(connecting, "connected", None)
     assert "subtree raising" in refusal("fit a.csv -a c45 --cluster local")
     assert "No file matches" in refusal("fit *.parquet --cluster local")
+    assert "add --cluster local" in refusal("fit *.csv")
     assert "standard input" in refusal("fit - --cluster local")
     assert "--max-bins must be" in refusal("fit a.csv --max-bins 1 --cluster local")
     assert "is also an input" in refusal("predict m.json *.csv -o a.csv --cluster local")

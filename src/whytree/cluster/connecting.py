@@ -1,6 +1,7 @@
 """Start a cluster on this machine, or join one, for as long as a command runs."""
 
 import logging
+import signal
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from importlib.util import find_spec
@@ -40,7 +41,14 @@ def _start(exits: ExitStack) -> Client:
         scheduler_kwargs={"dashboard": False},
         silence_logs=logging.CRITICAL,
     )
-    return exits.enter_context(Client(exits.enter_context(cluster)))
+    client = exits.enter_context(Client(exits.enter_context(cluster)))
+    client.run(_ignore_interrupts)
+    return client
+
+
+def _ignore_interrupts() -> None:
+    """Ctrl-C reaches the workers too. The command closes them, without a traceback from each."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
 def _join(exits: ExitStack, address: str) -> Client:

@@ -11,9 +11,10 @@ from whytree.data.partitions import begin_sum, task
 from whytree.data.reading import ReadOptions, Table, read
 from whytree.data.reading.columns import ColumnReader
 from whytree.data.reading.grid import Grid, Header, row_numbers
+from whytree.data.reading.names import matching_names
 from whytree.data.reading.options import quoted, type_option
 from whytree.data.reading.pieces import Piece, pieces_of
-from whytree.data.reading.specs import Spec
+from whytree.data.reading.specs import Spec, parse_spec
 from whytree.errors import WhytreeError
 from whytree.tree import Column, Schema
 from whytree.tree.wording import printable
@@ -102,8 +103,11 @@ class Notations:
     def settled(self, options: ReadOptions) -> tuple[dict[str, Column], list[str]]:
         """Each column's habits over all the pieces, with the categories of text; and notes."""
         habits, notes = {name: own.habits for name, own in self.by_name.items()}, []
+        verbatim = [
+            n for n, spec in options.types.items() if parse_spec(n, spec).kind == "verbatim"
+        ]
         for name, own in self.by_name.items():
-            is_verbatim = options.types.get(name, "").lower() == "verbatim"
+            is_verbatim = any(matching_names(one, [name]) for one in verbatim)
             if own.holds == "text" and own.words is not None and not is_verbatim:
                 raw = _as_one_column(own.words).alias(name)
                 grid = Grid(own.where, Header([name]), raw.to_frame(), row_numbers(1, len(raw)), "")

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -53,9 +54,15 @@ class ClusterRows:
     """Placements are results of tasks, so Dask works them out again if their worker dies."""
 
     def __init__(self, growth: Growth, placements: Sequence[Any], nodes: Nodes) -> None:
-        self._growth, self._placements, self.nodes = growth, placements, nodes
+        self._growth, self._unstarted, self.nodes = growth, placements, nodes
         self._kept: tuple[Request, Tally] | None = None
         self._inherited: tuple[Tally, Siblings] | None = None
+
+    @cached_property
+    def _placements(self) -> Sequence[Any]:
+        """Started only when needed, as the last level's never are."""
+        placements, self._unstarted = started(self._unstarted), ()
+        return placements
 
     @property
     def values(self) -> Values:
@@ -153,10 +160,10 @@ class ClusterRows:
             task(_placed, block, old, n_bins=blocks.n_bins, splits=splits)
             for block, old in zip(blocks.lazy, self._placements, strict=True)
         ]
-        placements = started(placements)
         if len(growth.factors):
             nodes = class_nodes(growth.criterion, self._children(splits))
         else:
+            placements = started(placements)
             nodes = number_nodes(growth.criterion, blocks, placements)
         children = ClusterRows(growth, placements, nodes)
         children._inherited = self._bequest(splits, nodes)

@@ -15,6 +15,7 @@ from sklearn.utils.validation import check_is_fitted
 from whytree import predict
 from whytree.algorithms import algorithm_class, configured
 from whytree.algorithms.base import Algorithm
+from whytree.cluster import require_extra
 from whytree.data.partitions import is_dask, partitions_of
 from whytree.data.training import training_set
 from whytree.grow.source import MAX_BINS, Source
@@ -63,6 +64,7 @@ class TreeEstimator(BaseEstimator):
         classify, categorical = is_classifier(self), self.categorical_features
         if not is_dask(X):
             return training_set(X, y, sample_weight, classify=classify, categorical=categorical)
+        require_extra()
         from whytree.cluster.source import cluster_source
 
         max_bins = self._configured().cluster_bins(self.max_bins)
@@ -89,6 +91,7 @@ class TreeEstimator(BaseEstimator):
         """At once, or for a Dask frame or array lazily, with one thread for each partition."""
         if not is_dask(X):
             return answer(self._fitted, X, n_jobs=self.n_jobs, **options)
+        require_extra()
         from whytree.cluster.predicting import lazy_answers
 
         return lazy_answers(partial(answer, n_jobs=1, **options), self._fitted, X, name)

@@ -2,27 +2,24 @@
 
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from importlib.util import find_spec
+from pathlib import Path
 from typing import TYPE_CHECKING
 
 from whytree.cli.options import Reading
+from whytree.cluster import require_extra
 from whytree.errors import WhytreeError
 
 if TYPE_CHECKING:
     from whytree.data.reading.pieces import Piece
 
-_EXTRA = ("dask", "distributed", "pandas", "pyarrow", "cryptography")
-
 
 def inputs(data: str, address: str | None) -> list[str]:
     """The files that a command will read."""
     if address is None:
+        if "*" in data and not Path(data).expanduser().exists():
+            raise WhytreeError("DATA is a pattern. To read many files as one, add --cluster local.")
         return [data]
-    if missing := [name for name in _EXTRA if find_spec(name) is None]:
-        raise WhytreeError(
-            f"--cluster needs {missing[0]}, which is not installed. Install whytree with its extra "
-            "for Dask: pip install '.[dask]' in its folder."
-        )
+    require_extra()
     from whytree.data.reading.pieces import matching_files
 
     return matching_files(data)
