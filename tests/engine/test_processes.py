@@ -125,7 +125,8 @@ def test_a_fit_after_a_fork_gives_the_same_tree():
 import multiprocessing, numpy as np, whytree
 X = np.random.default_rng(0).random((30_000, 4))
 def fit(_):
-    return whytree.export_text(whytree.DecisionTreeClassifier(max_depth=4, n_jobs=2).fit(X, X.sum(1) > 2))
+    model = whytree.DecisionTreeClassifier(max_depth=4, n_jobs=2)
+    return whytree.export_text(model.fit(X, X.sum(1) > 2))
 before = fit(0)
 with multiprocessing.get_context("fork").Pool(2) as pool:
     print(pool.map(fit, range(2)) == [before] * 2)

@@ -28,6 +28,7 @@ from whytree.grow.lookahead import grow_ahead
 from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import Recipe
 from whytree.grow.source import Source, root_rows
+from whytree.kernels.compiling import job_of
 from whytree.kernels.records import ENTROPY
 from whytree.kernels.threads import Threads
 from whytree.prune import alpha_for_size, best_subtree, collapse_alphas, keep_splits
@@ -43,7 +44,8 @@ LARGE_ROWS, HELD_OUT_SHARE = 100_000, 0.2
 """Above this many rows, one hold-out judges as well as five folds."""
 REGRESSION_LEAF_ROWS = (10, 3, 25)
 """A mean needs rows to be steady, and noisier targets need more."""
-LOOKAHEAD_WORK = 2e7
+LOOKAHEAD_PASSES, LOOKAHEAD_WORK = 300, 2e7
+"""Lookahead may pass over the cells this many times for each tree, up to this many cells."""
 _SIDE_BY_SIDE_CELLS = 1_000_000
 """Up to this size, threads take a fold each. Above it they share out each fold's columns."""
 
@@ -54,6 +56,7 @@ class _Way(NamedTuple):
     leaf_rows: float
     lookahead_penalty: float | None = None
     """Per leaf and unit of weight. None grows greedily."""
+    max_depth: int | None = None
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -84,7 +87,8 @@ class Auto(Algorithm):
         search = _Search(self, training, costs, run)
         if training.n_rows < FEW_ROWS:
             return search.without_folds()
-        return search.best_model()
+        with job_of(training.n_cells * LOOKAHEAD_PASSES):
+            return search.best_model()
 
     def why_pruned(self, model: Model) -> str:
         if model.pruning is None:
@@ -128,22 +132,22 @@ class _Search:
             trials[_Way(leaf_rows)] = self._judged(_Way(leaf_rows))
         way = min(trials, key=lambda way: trials[way].priced().min())
         if self.looks_ahead:
-            ahead = way._replace(lookahead_penalty=self._penalty(trials[way], whole))
+            ahead = self._looking_ahead(way, trials[way], whole)
             trials[ahead] = self._judged(ahead)
-            way = min((way, ahead), key=lambda way: trials[way].priced().min())
+            way = ahead if trials[ahead].clearly_beats(trials[way]) else way
         ladder = ladders.get(way) or self._ladder(self._grown(way, self.training, self.run.threads))
         note = "" if isinstance(self.training, Training) else _ON_A_CLUSTER
         model = self._finished(ladder, trials[way].best_rung(), way, note)
         return replace(model, pruning=pruning_table(ladder, trials[way]))
 
-    def _penalty(self, greedy: Trial, whole: Model) -> float:
-        """The penalty that lookahead should expect: the least at which greedy trees do well."""
-        priced = greedy.priced()
+    def _looking_ahead(self, way: _Way, greedy: Trial, whole: Model) -> _Way:
+        """Lookahead aims at the size and depth of the largest greedy tree that does well."""
+        priced, alphas = greedy.priced(), collapse_alphas(whole.tree, pruning_losses(whole))
         penalty = float(self.penalties[priced <= 1.01 * priced.min()][-1])
-        if self.auto.max_leaf_nodes is None:
-            return penalty
-        alphas = collapse_alphas(whole.tree, pruning_losses(whole))
-        return max(penalty, alpha_for_size(alphas, self.auto.max_leaf_nodes))
+        if self.auto.max_leaf_nodes is not None:
+            penalty = max(penalty, alpha_for_size(alphas, self.auto.max_leaf_nodes))
+        depth = int(whole.tree.depth[alphas > penalty].max(initial=2)) + 2
+        return _Way(way.leaf_rows, penalty, min(depth, self.auto.max_depth or DEEPEST))
 
     def _folds(self) -> Iterator[Any]:
         """Masks of held-out rows, or None for a cluster's own hold-out."""
@@ -172,7 +176,8 @@ class _Search:
     def _grown(self, way: _Way, rows: Source, threads: Threads) -> Model:
         """An unpruned tree, with observed counts."""
         weighted = self.auto.weighted(rows, self.costs)
-        recipe = replace(self.auto, min_samples_leaf=way.leaf_rows).recipe(weighted)
+        max_depth = way.max_depth or self.auto.max_depth
+        recipe = replace(self.auto, min_samples_leaf=way.leaf_rows, max_depth=max_depth).recipe(weighted)
         criterion = recipe.scan.rules.criterion
         if way.lookahead_penalty is None:
             tree = grow_tree(
@@ -182,7 +187,7 @@ class _Search:
             assert isinstance(weighted, Training)
             root, penalty = MemoryRows.root(weighted, criterion, threads), way.lookahead_penalty
             tree = grow_ahead(
-                root, rows.schema, recipe, LOOKAHEAD_WORK, penalty * rows.total_weight
+                root, rows.schema, recipe, min(LOOKAHEAD_WORK, LOOKAHEAD_PASSES * rows.n_cells), penalty * rows.total_weight
             )
         if self.costs is not None:
             tree = unsteered(tree, steering_weights(self.costs), ENTROPY)

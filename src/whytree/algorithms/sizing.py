@@ -18,6 +18,8 @@ RUNGS = np.logspace(0.05, -6, 122)
 """Penalties per leaf as shares of the root's loss, twenty to a factor of ten."""
 _BLUR = np.exp(-0.5 * (np.arange(-8, 9) / 2.5) ** 2)
 """Neighbouring rungs are averaged, since the lowest point of a ragged curve is mostly luck."""
+MARGIN = 0.25
+"""Standard errors by which a tree that is harder to explain must win."""
 PRICE_OF_A_LEAF = 0.001
 """Each leaf is more to read, so it must lower the held-out loss by this share to be kept."""
 
@@ -81,6 +83,11 @@ class Trial(NamedTuple):
     def priced(self) -> Array:
         """The held-out loss with the price of size, which is what the choice minimises."""
         return self.mean_loss() * (1 + PRICE_OF_A_LEAF * self.leaves / self.n_folds)
+
+    def clearly_beats(self, other: "Trial") -> bool:
+        rung = other.best_rung()
+        margin = MARGIN * other.standard_error()[rung]
+        return bool(self.priced().min() < (other.priced()[rung] - margin) * (1 - 1e-6))
 
     def best_rung(self) -> int:
         priced = self.priced()

@@ -6,6 +6,7 @@ atomic operations would cost more than a small node's whole scan.
 """
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -27,15 +28,19 @@ LOAD_SECONDS, COMPILE_SECONDS = 0.3, 5.0
 compile_listeners: list[Callable[[], None]] = []
 """Called before a kernel is compiled afresh, so that the command can say why it pauses."""
 
-_tiny_job = ContextVar("tiny_job", default=False)
+_tiny_job: ContextVar[bool | None] = ContextVar("tiny_job", default=None)
 _unregistered: list[Callable[..., Any]] = []
 _lock = threading.Lock()
 
 
 @contextmanager
 def job_of(cells: int) -> Iterator[None]:
-    """Say how large the work in this block is, so that a tiny job can skip compiling."""
-    token = _tiny_job.set(cells <= TINY_CELLS and os.environ.get("WHYTREE_COMPILE") != "always")
+    """Say how large the work in this block is, so that a tiny job can skip compiling.
+
+    A part of a large job is never tiny.
+    """
+    is_tiny = cells <= TINY_CELLS and _tiny_job.get() is not False
+    token = _tiny_job.set(is_tiny and os.environ.get("WHYTREE_COMPILE") != "always")
     try:
         yield
     finally:
@@ -64,7 +69,7 @@ class Kernel(Generic[P, R]):
         return self._compiled(*args, **kwargs)
 
     def _worth_interpreting(self) -> bool:
-        if Kernel.interpreted_seconds < LOAD_SECONDS:
+        if Kernel.interpreted_seconds < LOAD_SECONDS and "numba" not in sys.modules:
             return True
         return Kernel.interpreted_seconds < COMPILE_SECONDS and not self._dispatch().is_on_disk
 
