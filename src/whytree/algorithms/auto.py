@@ -177,7 +177,9 @@ class _Search:
         """An unpruned tree, with observed counts."""
         weighted = self.auto.weighted(rows, self.costs)
         max_depth = way.max_depth or self.auto.max_depth
-        recipe = replace(self.auto, min_samples_leaf=way.leaf_rows, max_depth=max_depth).recipe(weighted)
+        recipe = replace(self.auto, min_samples_leaf=way.leaf_rows, max_depth=max_depth).recipe(
+            weighted
+        )
         criterion = recipe.scan.rules.criterion
         if way.lookahead_penalty is None:
             tree = grow_tree(
@@ -187,7 +189,11 @@ class _Search:
             assert isinstance(weighted, Training)
             root, penalty = MemoryRows.root(weighted, criterion, threads), way.lookahead_penalty
             tree = grow_ahead(
-                root, rows.schema, recipe, min(LOOKAHEAD_WORK, LOOKAHEAD_PASSES * rows.n_cells), penalty * rows.total_weight
+                root,
+                rows.schema,
+                recipe,
+                min(LOOKAHEAD_WORK, LOOKAHEAD_PASSES * rows.n_cells),
+                penalty * rows.total_weight,
             )
         if self.costs is not None:
             tree = unsteered(tree, steering_weights(self.costs), ENTROPY)

@@ -1,11 +1,12 @@
 """Rows held in memory, with every column kept sorted within every node."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
 from whytree.data.training import Training
+from whytree.grow.carrying import Carry, branch_by_position, even_shares, planned
 from whytree.grow.charging import Bill, ThresholdCharge
 from whytree.grow.recipe import Scan, Values, blank_candidates
 from whytree.grow.sorting import sorted_entries
@@ -29,8 +30,8 @@ from whytree.kernels.tabulating import tabulate
 from whytree.kernels.threads import Threads
 from whytree.tree import Array
 
-_BATCH_ENTRIES = 1 << 16
-"""Columns are divided and scanned in batches of about this size, so that they stay in cache."""
+_BATCH_CELLS, _BATCH_COLUMNS = 1 << 16, 5
+"""Columns are divided and scanned in batches of at least this size, where there are enough."""
 _TABLE_FLOATS = 1 << 21
 _NONE = np.empty(0)
 
@@ -56,7 +57,7 @@ class MemoryRows:
 
     def __init__(self, table: _Table, layout: Layout, entries: Entries) -> None:
         self._table, self.layout, self.entries = table, layout, entries
-        self._pending: tuple[dividing.Division, Entries] | None = None
+        self._pending: Carry | None = None
         n_nodes, n_positions = len(layout.start) - 1, len(layout.target)
         self.nodes = Nodes(np.zeros((n_nodes, table.width)), np.zeros(n_nodes), np.empty(n_nodes))
         self._targets = Targets(
@@ -96,53 +97,55 @@ class MemoryRows:
         is_open[scanned] = True
 
         def scan_batch(columns: Array, thread: int) -> None:
-            self._carry_over(columns, is_open, thread)
             tabled = scan.tabled[columns]
-            n_tabled = np.count_nonzero(tabled)
-            if n_tabled < len(columns):
-                self._sweep(scan.rules, columns[~tabled], scanned, bar, found)
-            if n_tabled:
+            swept = columns[~tabled]
+            scratch, first = self._scratch() if len(swept) else None, 0
+            for n_done in self._carried(columns, is_open, thread):
+                end = int(scanned.searchsorted(n_done))
+                if scratch is not None:
+                    sweeping.sweep_columns(
+                        swept, scanned, (first, end), scan.rules, self.entries, *scratch, bar, found
+                    )
+                first = end
+            if scan.rules.side_share:
+                self._table.charge.apply(swept, scanned, scan.rules, self._level, found)
+            if len(swept) < len(columns):
                 self._scan_tables(scan, columns[tabled], scanned, found)
 
-        varies = self._table.n_keys > 1
-        if scan.ignored:
-            varies[list(scan.ignored)] = False
-        columns, n_positions = varies.nonzero()[0], len(self.layout.target)
-        n_cells = n_positions * len(columns)
-        n_threads = self._table.threads.worth(n_cells)
-        step = max(1, min(_BATCH_ENTRIES // n_positions, -(-len(columns) // n_threads)))
-        batches = [columns[at : at + step] for at in range(0, len(columns), step)]
-        self._table.threads.each(scan_batch, batches, n_cells)
+        self._table.threads.each(scan_batch, *self._batches(scan))
         self._pending = None
         if skipped is not None:
             found.score[skipped] = -np.inf
         return found
 
-    def _carry_over(self, columns: Array, is_open: Array, thread: int) -> None:
-        if self._pending is not None:
-            division, old = self._pending
-            spare = len(self._table.n_keys) + thread if old is self.entries else -1
-            cursor = np.empty(len(is_open), np.int64)
-            dividing.divide_columns(columns, division, is_open, old, self.entries, spare, cursor)
+    def _batches(self, scan: Scan) -> tuple[list[Array], int]:
+        """The columns to scan, in batches for the threads, and how many cells they hold."""
+        varies = self._table.n_keys > 1
+        if scan.ignored:
+            varies[list(scan.ignored)] = False
+        columns = varies.nonzero()[0]
+        n_cells = len(self.layout.target) * len(columns)
+        n_threads = self._table.threads.worth(n_cells)
+        wanted = min(n_cells // _BATCH_CELLS, len(columns) // _BATCH_COLUMNS)
+        n_batches = min(len(columns), max(1, wanted // n_threads) * n_threads)
+        # Interleaved, since neighbouring columns tend to be alike in cost.
+        return [columns[at::n_batches] for at in range(n_batches)], n_cells
 
-    def _sweep(
-        self, rules: Rules, columns: Array, scanned: Array, bar: Array, found: Candidates
-    ) -> None:
+    def _carried(self, columns: Array, is_open: Array, thread: int) -> Iterable[int]:
+        if self._pending is None:
+            return [len(is_open)]
+        return self._pending.stretches(columns, is_open, thread)
+
+    def _scratch(self) -> tuple[tuple[Layout, Nodes, Targets], Classes | None, sweeping.Room]:
+        """What one thread's sweeps read besides the entries, and their room to work in."""
         table, classes = self._table, None
         sums = np.empty((4, table.width))
         if table.training.n_classes > 2:
             x_log_x = _NONE if len(self.layout.weights) else table.x_log_x
             classes = Classes(self._targets.label, x_log_x, sums[0], sums[1])
         blocks = np.empty(table.training.n_rows // (4 if classes else 10) + 3 * table.width)
-        level, room = (
-            (self.layout, self.nodes, self._targets),
-            sweeping.Room(blocks, sums[2], sums[3]),
-        )
-        sweeping.sweep_columns(
-            columns, scanned, rules, self.entries, level, classes, room, bar, found
-        )
-        if rules.side_share:
-            table.charge.apply(columns, scanned, rules, self._level, found)
+        level = self.layout, self.nodes, self._targets
+        return level, classes, sweeping.Room(blocks, sums[2], sums[3])
 
     def bill(self, rules: Rules, node: int, column: int, low_rows: int) -> Bill:
         """What C4.5 charged a scanned threshold, given `Candidates.low_rows`. Serves `steps`."""
@@ -202,11 +205,8 @@ class MemoryRows:
 
     def divide(self, splits: Splits, *, keep: bool = False) -> "MemoryRows":
         """The next level. It takes over this one's memory, unless told to `keep` it usable."""
-        old, n_splits = self.layout, len(splits.node)
-        by_split = np.zeros((3, n_splits + 1), np.int64)
-        start = np.zeros(int(splits.n_children.sum()) + 1, np.int64)
-        plan = dividing.Plan(by_split[0], by_split[1], by_split[2], start)
-        plain = dividing.plan_children(splits, old.start, plan)
+        old, (plan, plain) = self.layout, planned(splits, self.layout.start)
+        start = plan.start
         n_positions, cursor = int(start[-1]), start.copy()
         if n_positions > 4 * self._table.training.n_rows and plan.n_spread.any():
             require_room_to_spread(self._table.training.schema, splits, plan)
@@ -222,12 +222,10 @@ class MemoryRows:
             child._summarise(int(plan.first_child[which[0]]), int(plan.first_child[which[1]]))
 
         threads = self._table.threads
-        threads.each(move, _shares(plan.first_move, threads.worth(n_positions)), n_positions)
-        branch_at = moves[:0] if plain else _branch_at(plan, splits.n_children)
-        child._pending = (
-            dividing.Division(splits.node, old.start, plan, moves, branch_at),
-            self.entries,
-        )
+        threads.each(move, even_shares(plan, 4 * threads.worth(n_positions) - 3), n_positions)
+        branch_at = moves[:0] if plain else branch_by_position(plan, splits.n_children)
+        division = dividing.Division(splits.node, old.start, plan, moves, branch_at)
+        child._pending = Carry(division, self.entries, child.entries)
         return child
 
     def _entries_for(self, n_positions: int, keep: bool) -> Entries:
@@ -247,16 +245,3 @@ class MemoryRows:
     @property
     def values(self) -> Values:
         return self._table.training.cells.at
-
-
-def _shares(first_move: Array, n_threads: int) -> list[tuple[int, int]]:
-    """Stretches of splits with about equal numbers of rows."""
-    if n_threads == 1:
-        return [(0, len(first_move) - 1)]
-    ends = np.unique(first_move.searchsorted(np.linspace(0, first_move[-1], 4 * n_threads + 1)))
-    return list(zip(ends[:-1].tolist(), ends[1:].tolist(), strict=True))
-
-
-def _branch_at(plan: dividing.Plan, n_children: Array) -> Array:
-    branch = np.arange(len(plan.start) - 1) - np.repeat(plan.first_child[:-1], n_children)
-    return np.repeat(branch.astype(np.int32), np.diff(plan.start))

@@ -209,26 +209,21 @@ class Division(NamedTuple):
 
 @kernel
 def divide_columns(
-    columns: Array,
+    which: tuple[int, int],
     division: Division,
     is_open: Array,
-    old: Entries,
-    new: Entries,
-    spare: int,
+    old: tuple[Array, Array],
+    new: tuple[Array, Array],
     cursor: Array,
 ) -> None:
     """Deal each span's entries, in order, to the children, unless none of them is open.
 
-    With a `spare` slot, `new` is `old`: a column is written there and its own slot becomes the
-    spare, so nothing is copied back.
+    `old` and `new` are each a table of entries and the slots that the columns have in it.
     """
     plan = division.plan
-    for column in columns:
-        source = old.table[old.slot[column]]
-        if spare >= 0:
-            new.slot[column], new.slot[spare] = old.slot[spare], old.slot[column]
-        out = new.table[new.slot[column]]
-        for at in range(len(division.node)):
+    for column in range(len(old[1])):
+        source, out = old[0][old[1][column]], new[0][new[1][column]]
+        for at in range(which[0], which[1]):
             ends = plan.start[plan.first_child[at] : plan.first_child[at + 1] + 1]
             if not _sum(is_open[plan.first_child[at] : plan.first_child[at + 1]]):
                 continue

@@ -24,9 +24,9 @@ class Classes(NamedTuple):
 
 
 @routine
-def class_block(width: int) -> int:
+def class_block(width: int, n_entries: int) -> int:
     """Entries in a block: enough that its ceiling, which visits every class, costs little."""
-    return max(32, 6 * (width - SUMS))
+    return max(32, 6 * (width - SUMS)) * (1 if n_entries < 4096 else 3)
 
 
 @routine
@@ -58,7 +58,7 @@ def _ceiling(sweep: Sweep, before: Array, after: Array) -> float:
 def bound_class_blocks(sweep: Sweep, classes: Classes, blocks: Array) -> None:
     """Fill in every block's row, from the statistics in the first."""
     width = len(sweep.node)
-    size = class_block(width)
+    size = class_block(width, sweep.end)
     for block in range((sweep.end + size - 1) // size):
         before, after = blocks[block * width :], blocks[(block + 1) * width :]
         for at in range(width):

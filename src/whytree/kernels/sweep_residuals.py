@@ -19,8 +19,13 @@ from whytree.kernels.summarising import weight_at
 from whytree.kernels.sweep_state import CEILING, Cut, Sweep, allows, can_cut, differ
 from whytree.tree.structure import Array
 
-RESIDUAL_BLOCK = 32
 _WIDTH = SUMS + 1
+
+
+@routine
+def residual_block(n_entries: int) -> int:
+    """Entries in a block. The longer the span, the less one block's uncertainty matters."""
+    return 32 if n_entries < 2048 else 128
 
 
 @routine
@@ -43,11 +48,12 @@ def bound_residual_blocks(sweep: Sweep, residual: Array, blocks: Array) -> None:
     """Fill in every block's row, from the statistics in the first."""
     weight, total = blocks[WEIGHT], blocks[SUMS]
     all_weight, all_total = sweep.both[WEIGHT], sweep.both[SUMS]
-    for block in range((sweep.end + RESIDUAL_BLOCK - 1) // RESIDUAL_BLOCK):
+    size = residual_block(sweep.end)
+    for block in range((sweep.end + size - 1) // size):
         row = blocks[block * _WIDTH :]
         row[WEIGHT], row[SUMS] = weight, total
-        first = block * RESIDUAL_BLOCK
-        end = min(first + RESIDUAL_BLOCK, sweep.end)
+        first = block * size
+        end = min(first + size, sweep.end)
         # Sums start afresh in each block, so that the processor can overlap neighbours.
         added, least, most, added_weight = 0.0, 0.0, 0.0, float(end - first)
         for at in range(end - first):

@@ -30,7 +30,7 @@ from whytree.kernels.records import (
 from whytree.kernels.scoring import Basis, basis_of, class_merit, information, residual_merit
 from whytree.kernels.summarising import weight_at
 from whytree.kernels.sweep_classes import Classes, best_class_cut, bound_class_blocks, class_block
-from whytree.kernels.sweep_residuals import RESIDUAL_BLOCK, best_residual_cut, bound_residual_blocks
+from whytree.kernels.sweep_residuals import best_residual_cut, bound_residual_blocks, residual_block
 from whytree.kernels.sweep_state import CEILING, Cut, Sweep, differ
 from whytree.tree.structure import Array
 
@@ -48,13 +48,13 @@ class Room(NamedTuple):
 def _bound_blocks(sweep: Sweep, residual: Array, classes: Classes | None, blocks: Array) -> int:
     """Fill in the blocks' rows, and return how many entries a block has."""
     if classes is not None and len(sweep.node) > SUMS + 1:
-        size = class_block(len(sweep.node))
+        size = class_block(len(sweep.node), sweep.end)
         if sweep.end > 3 * size:
             bound_class_blocks(sweep, classes, blocks)
             return size
-    elif sweep.end > 3 * RESIDUAL_BLOCK:
+    elif sweep.end > 3 * residual_block(0):
         bound_residual_blocks(sweep, residual, blocks)
-        return RESIDUAL_BLOCK
+        return residual_block(sweep.end)
     # The end blocks have no ceiling, so a short span gains nothing from a first pass.
     blocks[CEILING] = np.inf
     return sweep.end
@@ -164,6 +164,7 @@ def _best_split(
 def sweep_columns(
     columns: Array,
     scanned: Array,
+    which: tuple[int, int],
     rules: Rules,
     entries: Entries,
     level: tuple[Layout, Nodes, Targets],
@@ -172,7 +173,7 @@ def sweep_columns(
     bar: Array,
     found: Candidates,
 ) -> None:
-    """Fill in `found` for these columns at the nodes in `scanned`, except where it holds NaN.
+    """Fill in `found` for these columns at a stretch of `scanned`, except where it holds NaN.
 
     `bar` is each node's best gain so far. Threads share it without a lock: whichever value they
     read is a gain that some split has, so no winner is ever passed over.
@@ -180,7 +181,7 @@ def sweep_columns(
     layout, nodes, targets = level
     for column in columns:
         own = entries.table[entries.slot[column]]
-        for at in range(len(scanned)):
+        for at in range(which[0], which[1]):
             node = scanned[at]
             span = own[layout.start[node] : layout.start[node + 1]]
             if np.isnan(found.score[column, at]) or not differ(span[0], span[-1]):

@@ -1,0 +1,102 @@
+"""CART on tables of many shapes and through each library, beside scikit-learn; and how it scales."""
+
+import tracemalloc
+from functools import partial
+
+import numpy as np
+import pandas as pd
+import polars as pl
+from engine import both_trees
+from generated import numeric_table
+from scipy.stats import gmean
+from timing import best_time, print_header, print_race, print_race_header, print_row, warm_time
+
+import whytree
+
+
+def shapes():
+    """(name, X, y, options). scikit-learn gets text as ordinal codes, its quickest encoding."""
+    rng = np.random.default_rng(0)
+    yield "200 × 10", *numeric_table(200, 10), {}
+    yield "10,000 × 10", *numeric_table(10_000, 10), {}
+    yield "5,000 × 2,000", *numeric_table(5000, 2000), {}
+    yield "5,000,000 × 10, depth 10", *numeric_table(5_000_000, 10), {"max_depth": 10}
+    yield "50 classes", *numeric_table(100_000, 20, 50), {}
+    yield (
+        "50 classes, entropy, depth 10",
+        *numeric_table(100_000, 20, 50),
+        {"criterion": "entropy", "max_depth": 10},
+    )
+    X, y = numeric_table(100_000, 20)
+    yield "30% gaps", np.where(rng.random(X.shape) < 0.3, np.nan, X), y, {}
+    yield "Five values a column", np.round(X / 2).clip(-2, 2), y, {}
+    yield "Two values a column", (X > 0).astype(np.float32), y, {}
+    order = np.lexsort((X[:, 0], y))
+    yield "Sorted input", X[order], y[order], {}
+    yield "`max_leaf_nodes=100`", X, y, {"max_leaf_nodes": 100}
+    yield "`max_features='sqrt'`", X, y, {"max_features": "sqrt"}
+    yield "A pandas frame", pd.DataFrame(X).add_prefix("x"), pd.Series(y), {}
+    yield "A Polars frame", pl.DataFrame(X), pl.Series(y), {}
+    code = rng.integers(0, 10_000, len(y))
+    frame = pd.DataFrame(X[:, :9]).add_prefix("x").assign(code=[f"c{one}" for one in code])
+    yield "10,000 categories", frame, y ^ (code % 7 == 0), {}
+    yield "A chain 6,000 levels deep", np.arange(6000.0)[:, None], np.arange(6000) % 2, {}
+    X = rng.random((20_000, 10))
+    yield "A lopsided tree, 20,000 × 10", X, (X[:, 0].argsort().argsort() // 40) % 2, {}
+
+
+def encoded(X):
+    return X.assign(code=pd.factorize(X["code"])[0]) if "code" in getattr(X, "columns", ()) else X
+
+
+def race_shapes():
+    print_race_header()
+    ratios = []
+    for name, X, y, options in shapes():
+        ours, theirs = both_trees(**options)
+        our_time = warm_time(partial(ours.fit, X, y), 1)
+        their_time = best_time(lambda X=X, y=y, theirs=theirs: theirs.fit(encoded(X), y), 1)
+        ratio = print_race(name, our_time, "scikit-learn", their_time, "1×")
+        ratios += [ratio] * (len(y) >= 10_000)
+    print_row("Geometric mean from 10,000 rows", "", "", "", f"{gmean(ratios):.3g}×", "10×")
+
+
+def race_frames():
+    X, y = numeric_table(1_000_000, 20)
+    print_race_header()
+    for library, frame in (
+        ("pandas", pd.DataFrame(X).add_prefix("x")),
+        ("Polars", pl.DataFrame(X)),
+    ):
+        trees = [tree.fit(frame[:100_000], y[:100_000]) for tree in both_trees(max_depth=10)]
+        for job, rows in (("a million rows", frame), ("one row", frame[:1])):
+            ours, theirs = (warm_time(partial(tree.predict, rows), 0.5) for tree in trees)
+            print_race(f"Predict {job} of {library}", ours, "scikit-learn", theirs, "1×")
+
+
+def scaling():
+    print_header("From 100,000 to 1,000,000 × 10", "Time grows", "Memory grows")
+    models = {
+        "CART, depth 10": whytree.DecisionTreeClassifier(max_depth=10),
+        "ID3, depth 10": whytree.ID3Classifier(max_depth=10),
+        "C4.5": whytree.C45Classifier(),
+        "CHAID": whytree.CHAIDClassifier(),
+        "Auto": whytree.AutoTreeClassifier(),
+    }
+    tables = [numeric_table(n_rows, 10) for n_rows in (100_000, 1_000_000)]
+    for name, model in models.items():
+        model.fit(*tables[0])
+        costs = []
+        for X, y in tables:
+            tracemalloc.start()
+            model.fit(X, y)
+            peak = tracemalloc.get_traced_memory()[1]
+            tracemalloc.stop()
+            costs.append((best_time(partial(model.fit, X, y), 0.5), peak))
+        print_row(name, *(f"{growth:.1f}×" for growth in np.divide(costs[1], costs[0])))
+
+
+if __name__ == "__main__":
+    race_shapes()
+    race_frames()
+    scaling()
