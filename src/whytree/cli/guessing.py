@@ -12,6 +12,8 @@ FEW_VALUES = 12
 """A target of whole numbers with up to this many values, each met twice on average, is classes."""
 SOME_ROWS = 20
 """From this many rows, text that never repeats is an identifier whatever its name."""
+MANY_CLASSES = 1000
+"""A text target with more values than this, and under five rows to each, is likely a slip."""
 
 _THINGS = (
     "account|applicant|case|client|customer|employee|invoice|item|loan|member|order|passenger|"
@@ -56,11 +58,8 @@ def as_target(
     if not y.dtype.is_numeric():
         if task == "regression":
             raise WhytreeError(f"A regression needs numbers, and {name} holds {quoted(y[0])}.")
-        if task is None and len(y) >= SOME_ROWS and y.n_unique() == len(y):
-            raise WhytreeError(
-                f"The target {name} differs in every row, as an identifier does. Name another "
-                "with --target, or insist with --task classification."
-            )
+        if task is None:
+            _refuse_identifier(y)
         return y, True, notes
     is_whole = _is_whole(y)
     if task is None and not is_whole:
@@ -79,6 +78,20 @@ def as_target(
             f"use {type_option(y.name, 'text')}."
         )
     return y.cast(pl.Int64) if y.dtype.is_float() else y, True, notes
+
+
+def _refuse_identifier(y: pl.Series) -> None:
+    n_values = y.n_unique()
+    if n_values == len(y) >= SOME_ROWS:
+        fault = "differs in every row"
+    elif n_values > max(MANY_CLASSES, len(y) / 5):
+        fault = f"has {n_values:,} different values in {len(y):,} rows"
+    else:
+        return
+    raise WhytreeError(
+        f"The target {quoted(y.name)} {fault}, as an identifier does. Name another with --target, "
+        "or insist with --task classification."
+    )
 
 
 def _implied_task(growing: Growing) -> str | None:

@@ -5,8 +5,9 @@ from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
+from whytree.data.limits import require_room_for_counts
 from whytree.grow.recipe import Limits, Progress, Recipe, Rows, some_nodes
-from whytree.kernels.records import ROWS, WEIGHT, Candidates, Nodes, Splits
+from whytree.kernels.records import ROWS, SUMS, WEIGHT, Candidates, Nodes, Splits
 from whytree.tree import TIE, Array
 
 
@@ -82,10 +83,14 @@ def grow_levels(
     split = splitter or greedy(recipe)
     judge = _Judge(recipe, len(rows.nodes.loss))
     is_open, max_depth = open_nodes(rows.nodes, recipe), deepest(recipe.limits)
+    # Lookahead's trial subtrees start lower down, and are bounded by their work.
+    n_nodes, n_sums = 1, (rows.nodes.stats.shape[1] - SUMS) * (depth == 0)
     n_rows, done = rows.nodes.stats[:, ROWS].sum(), 0.0
     while depth < max_depth and len(scanned := np.flatnonzero(is_open)):
         if (splits := split(rows, scanned, depth)) is None:
             return
+        n_nodes += int(splits.n_children.sum())
+        require_room_for_counts(n_nodes, n_sums)
         parents, rows, depth = rows.nodes, rows.divide(splits), depth + 1
         is_open, stands = open_nodes(rows.nodes, recipe), judge.stands(parents, splits, rows.nodes)
         if stands is not None:

@@ -13,6 +13,7 @@ from itertools import islice
 
 import polars as pl
 
+from whytree.data.limits import require_few_columns
 from whytree.data.reading.grid import HEAD_ROWS, Grid, Header, filled, row_numbers
 from whytree.data.reading.layout import Row, find_header
 from whytree.data.reading.options import ReadOptions, option, quoted
@@ -49,6 +50,8 @@ class _Text:
         for number, record in enumerate(reader, 1 + self.above):
             if len(lines) > 1:
                 self._require_closed_quotes(number, lines, padded)
+            if number <= self.above + HEAD_ROWS:
+                require_few_columns(len(record), self.where)
             lines.clear()
             yield record
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import polars as pl
 
+from whytree.data.limits import require_few_columns
 from whytree.data.reading.grid import Grid, Header, row_numbers
 from whytree.data.reading.options import ReadOptions, quoted
 from whytree.data.reading.source import require_memory
@@ -82,6 +83,7 @@ def _as_text(objects: list[dict[str, Any]]) -> pl.DataFrame:
 def _grid(where: str, frame: pl.DataFrame, form: str, options: ReadOptions) -> Grid:
     if not frame.width:
         raise WhytreeError(f"{where} is empty.")
+    require_few_columns(frame.width, where)
     header = Header(frame.columns).renamed(where, options)
     frame.columns = header.names
     return Grid(where, header, frame, row_numbers(1, len(frame)), form, laid_out=False)
