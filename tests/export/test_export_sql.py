@@ -49,7 +49,7 @@ def test_awkward_text_reads_back_in_every_dialect(dialect):
         case = sqlglot.parse_one(export_sql(model, dialect), dialect)
         assert case.find(exp.Column).name == text
         if text.isprintable() and "\\" not in text:
-            assert case.args["ifs"][0].args["true"].name in (text, "other")
+            assert case.args["ifs"][-1].args["true"].name in (text, "other")
             assert text in {found.name for found in case.find_all(exp.Literal, exp.National)}
         assert "\x1b" not in export_sql(chain([1.0], classes=(text, "other")), dialect)
 

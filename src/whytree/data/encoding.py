@@ -169,11 +169,14 @@ def _parsed(column: Column, value: Label) -> float:
         return np.nan
     try:
         if column.kind == "number":
+            if column.point_groups and isinstance(value, str) and "." in value:
+                raise ValueError(value)
             return float(value)
         moment = naive_utc(datetime.fromisoformat(str(value).strip()))
     except (ValueError, TypeError):
         expected = "a number" if column.kind == "number" else "a date such as 2024-01-31"
         raise WhytreeError(
-            f"Column {column.name!r} holds {value!r}, where the model expects {expected}."
+            f"Column {column.name!r} holds {value!r}, where the model expects {expected}. "
+            "read_table(path, model=model) reads a file's notation."
         ) from None
     return _encode_moments(column, np.array([moment], "datetime64[us]"))[0]

@@ -23,6 +23,13 @@ def _number(value: Any, *markers: Any) -> float:
     return nan if value in markers else value
 
 
+def _ungrouped(value: Any, *markers: Any) -> Any:
+    """Refuse text such as 1.234, which the training file wrote for 1234."""
+    if isinstance(value, str) and "." in value and value.strip() not in markers:
+        raise ValueError(f"{value!r} may hold thousands or decimals. Give a number, not text.")
+    return value
+
+
 def _moment(value: Any, *markers: str, whole_days: bool = False) -> Any:
     """A date or a date-time, in UTC if it has a zone, or None if it is missing."""
     if _is_gap(value) or (text := str(value).strip()) in ("", *markers):

@@ -31,6 +31,8 @@ class Variable:
             readers = ["_number"]
             arguments += map(repr, (*markers, *column.marked_numbers))
             self.is_gap = f"isnan({self.name})"
+            if column.point_groups:
+                arguments[0] = f"_ungrouped({', '.join(arguments)})"
         else:
             readers = ["_moment"]
             arguments += [*map(repr, markers), *["whole_days=True"] * (column.kind == "date")]
@@ -38,7 +40,7 @@ class Variable:
         for reader in readers:
             call = f"{reader}({call})"
         self.assignment = f"{self.name} = {call}"
-        self.helpers = ["_is_gap", *readers]
+        self.helpers = ["_is_gap", *readers, *["_ungrouped"] * column.point_groups]
 
     def test(self, condition: Condition) -> str:
         if not condition.present:

@@ -49,6 +49,11 @@ class Column:
     def is_categorical(self) -> bool:
         return self.kind in ("category", "ordered")
 
+    @property
+    def point_groups(self) -> bool:
+        """The training file's `1.234` was 1234, so such text must not pass for a plain number."""
+        return self.grouped and self.decimal_mark == ","
+
     def code_of(self, value: Label) -> float:
         """The code of a category however it is typed (`1`, `1.0`, `"1"`), or NaN for a marker."""
         if isinstance(value, str):

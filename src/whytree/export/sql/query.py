@@ -10,6 +10,7 @@ from whytree.export.decision_list import decision_list
 from whytree.export.naming import class_labels, exported, fresh_name, node_answers
 from whytree.export.sql.conditions import ColumnSql, has_notation
 from whytree.export.sql.dialects import Dialect, dialect_named
+from whytree.export.sql.guards import guarded
 from whytree.export.sql.spread import WeightedSums
 from whytree.tree import Label, Model
 from whytree.tree.naming import class_texts
@@ -45,6 +46,9 @@ def export_sql(
         raise WhytreeError("Probabilities and the leaf are extra columns, so they need a table.")
     writer = _Writer(model, spoken, typed)
     prediction = writer.prediction(class_labels(model, class_names))
+    if not typed:
+        used = [model.schema.columns[feature] for feature in model.tree.used_features.tolist()]
+        prediction = guarded(prediction, used, spoken)
     if table is None:
         return _reminder(model) + prediction
     added = [(name, prediction)]
