@@ -10,6 +10,7 @@ import polars as pl
 from whytree.cli.options import Outcomes, Reading, split_lists
 from whytree.data.reading import ReadOptions, Table, read, split_type_option
 from whytree.data.reading.options import listed, quoted
+from whytree.data.reading.percents import require_same_scale
 from whytree.data.reading.pieces import Piece
 from whytree.errors import WhytreeError
 from whytree.predict import Located
@@ -114,14 +115,16 @@ def read_for(
         schema = replace(schema, target=replace(schema.target, name=outcomes.target))
     used, name = [schema.names[at] for at in model.tree.used_features], schema.target.name
     needed = [name] * (target == "needed" or outcomes.target is not None)
+    options = read_options(reading)
     table = read(
         path,
-        read_options(reading),
+        options,
         columns=[*used, *needed, *filter(None, [outcomes.weight])],
         optional=[name] * (target == "optional") + schema.names * every_column,
         schema=schema,
         keep_cells=keep_cells,
     )
+    require_same_scale(replace(model, schema=schema), table.frame, table.habits, options.types)
     present = set(table.frame.columns)
     features = [column for column in schema.names if column in present]
     has_target = target != "unused" and name in present

@@ -9,12 +9,13 @@ import numpy as np
 from whytree.data.cells import Cells
 from whytree.data.encoding import learn_columns
 from whytree.data.frames import Frame
-from whytree.data.limits import MAX_CLASSES, require_at_most
+from whytree.data.limits import MAX_CLASS_COUNTS, MAX_CLASSES, require_at_most
 from whytree.data.series import Coded, Moments, Numbers, Series, coded, plain_series
 from whytree.errors import WhytreeError
 from whytree.tree import Array, Column, Schema
 
 T = TypeVar("T")
+_TOO_MANY = "Check the target. If it holds quantities, fit a regression."
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +93,16 @@ def training_set(
         _classes(name, series, y) if classify else (None, target_numbers(name, series))
     )
     columns, cells = learn_columns(frame, categorical)
+    widest = max(columns, key=lambda column: len(column.categories))
+    require_at_most(
+        len(widest.categories) * (0 if classes is None else len(classes)),
+        MAX_CLASS_COUNTS,
+        f"pairs of a class and a category of {widest.name!r}",
+        "Leave that column out, or check the target.",
+    )
     schema = Schema(columns, frame.names is not None, Column(name), classes)
+    if hasattr(type(X), "remember"):  # A frame from `read_table`.
+        schema = X.remember(schema)
     training = Training(schema, cells, target)
     if sample_weight is None:
         return training
@@ -179,7 +189,7 @@ def _classes(name: str, series: Series, y: Any) -> tuple[Array, Array]:
         positions = np.zeros(len(labels.distinct))
         positions[used] = order
         target = positions[labels.codes]
-    require_at_most(len(classes), MAX_CLASSES, f"classes in {name!r}", "Is it a regression?")
+    require_at_most(len(classes), MAX_CLASSES, f"classes in {name!r}", _TOO_MANY)
     return classes, target
 
 

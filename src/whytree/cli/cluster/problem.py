@@ -19,9 +19,9 @@ from whytree.cluster.files import OPENING_ROWS, Notations, knowing, opening
 from whytree.cluster.source import cluster_source
 from whytree.data.partitions import Partition, begin_sum, task
 from whytree.data.reading import ReadOptions, Table, read
+from whytree.data.reading.habits import remembering
 from whytree.data.reading.options import quoted
 from whytree.data.reading.pieces import Piece
-from whytree.data.reading.table import remembering
 from whytree.errors import WhytreeError
 from whytree.grow.source import MAX_BINS
 from whytree.tree import Schema

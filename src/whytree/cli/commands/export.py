@@ -39,16 +39,21 @@ def export(
     ] = None,
     proba: Annotated[bool, typer.Option("--proba", help="sql: add probabilities.")] = False,
     leaf: Annotated[bool, typer.Option("--leaf", help="sql: add the leaf's number.")] = False,
+    name: Annotated[
+        str | None,
+        typer.Option(metavar="COL", help="sql: the prediction's column; prediction by default."),
+    ] = None,
     typed: Annotated[
         bool, typer.Option("--typed", help="sql: number and date columns hold no text.")
     ] = False,
 ) -> None:
     """Write the tree as text, SQL, Python or another form that gives the same answers."""
     of_sql = {"dialect": dialect, "table": table, "proba": proba, "leaf": leaf, "typed": typed}
+    of_sql["name"] = name
     refuse_unless(to == "sql", "with --to sql", **of_sql)
     refuse_unless(to in ("text", "dot"), "with --to text or dot", max_depth=max_depth)
     refuse_unless(to == "text", "with --to text", details=details)
-    refuse_unless(table is not None, "with --table", proba=proba, leaf=leaf)
+    refuse_unless(table is not None, "with --table", proba=proba, leaf=leaf, name=name)
     if to == "onnx" and output in (None, "-") and sys.stdout.isatty():
         raise WhytreeError("ONNX is binary. Name a file for it, as in -o model.onnx.")
     check_outputs([output], [model_file])
@@ -58,7 +63,7 @@ def export(
     options: dict[str, Any] = of_sql | {"max_depth": max_depth}
     options |= dict.fromkeys(["show_nodes", "show_weights", "exact"], details)
     given = {
-        name: value for name, value in options.items() if value is not None and value is not False
+        key: value for key, value in options.items() if value is not None and value is not False
     }
     exporter = getattr(whytree, f"export_{'graphviz' if to == 'dot' else to}")
     _write(exporter(load_model(model_file), **given), to, output)

@@ -10,6 +10,7 @@ from whytree.data.reading import dates, numbers, text
 from whytree.data.reading.cells import FIGURE_MARKERS, Cells, Typed
 from whytree.data.reading.grid import Grid
 from whytree.data.reading.options import option, quoted
+from whytree.data.reading.percents import rescaled
 from whytree.data.reading.specs import Spec
 from whytree.errors import WhytreeError
 from whytree.tree.schema import Column
@@ -45,6 +46,10 @@ class ColumnReader:
             Column(values.name, missing_markers=(marker,) if marker else ()),
         )
         if dtype.is_numeric() and spec.kind in ("auto", "number"):
+            if spec.scale == "percent":
+                known = self._without_marked_numbers(Typed(values, habits), spec)
+                values = rescaled(known.values, False, spec.scale).fill_nan(None)
+                return Typed(values, replace(known.habits, unit="%"))
             if dtype.is_integer():
                 return Typed(values, habits)
             if self.grid.delimiter:

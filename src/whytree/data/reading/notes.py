@@ -6,13 +6,12 @@ from whytree.data.reading.cells import PADDING, Typed
 from whytree.data.reading.dates import CLOCK_UNIT, ORDERS
 from whytree.data.reading.grid import Grid
 from whytree.data.reading.options import listed, quoted
-from whytree.data.reading.specs import Spec
 from whytree.tree.wording import counted
 
 _MOST_COLUMN_NOTES = 6
 
 
-def describe(grid: Grid, typed: Mapping[str, Typed], specs: Mapping[str, Spec]) -> list[str]:
+def describe(grid: Grid, typed: Mapping[str, Typed]) -> list[str]:
     size = f"{counted(len(grid.cells), 'row')} and {counted(grid.cells.width, 'column')}"
     summary = f"Read {size} from {grid.where} ({'; '.join([grid.form, *_notations(typed)])})."
     marked = {
@@ -27,7 +26,7 @@ def describe(grid: Grid, typed: Mapping[str, Typed], specs: Mapping[str, Spec]) 
     if len(remarks) > _MOST_COLUMN_NOTES + 1:
         more = len(remarks) - _MOST_COLUMN_NOTES
         remarks[_MOST_COLUMN_NOTES:] = [f"There are {more:,} more such notes on other columns."]
-    return [summary, *grid.notes, *remarks, *_changed_percents(typed, specs)]
+    return [summary, *grid.notes, *remarks]
 
 
 def _notations(typed: Mapping[str, Typed]) -> list[str]:
@@ -46,15 +45,3 @@ def _notations(typed: Mapping[str, Typed]) -> list[str]:
         for notation in filter(found.get, found):
             columns.setdefault(notation, []).append(quoted(name))
     return [f"{notation} in {listed(names, 2)}" for notation, names in columns.items()]
-
-
-def _changed_percents(typed: Mapping[str, Typed], specs: Mapping[str, Spec]) -> list[str]:
-    """A spreadsheet stores 5% as 0.05, so the same column may come on either scale."""
-    return [
-        f"{quoted(name)} has % signs in only one of this file and the training file. 5% is read "
-        "as 5, not 0.05: check that the two are on the same scale."
-        for name, column in typed.items()
-        if specs[name].trained.name
-        and column.values.count()
-        and (column.habits.unit == "%") != (specs[name].trained.unit == "%")
-    ]

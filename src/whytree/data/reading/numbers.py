@@ -8,6 +8,7 @@ import polars as pl
 
 from whytree.data.reading.cells import Cells, Typed
 from whytree.data.reading.options import quoted, type_option
+from whytree.data.reading.percents import rescaled
 from whytree.tree.schema import Column
 
 FEW = 10
@@ -82,7 +83,7 @@ def _proven(parts: pl.DataFrame) -> set[str]:
 def read_plain(cells: Cells) -> Typed | None:
     """The quick way, for numbers with nothing but a decimal mark, and perhaps missing markers."""
     raw, first = cells.raw, cells.raw.drop_nulls().head(50).to_list()
-    if not any(re.fullmatch(r" *[-+]?[0-9.,]+ *", cell) for cell in first):
+    if cells.spec.scale or not any(re.fullmatch(r" *[-+]?[0-9.,]+ *", cell) for cell in first):
         return None
     mark = cells.spec.decimal_mark or ("," if any("," in cell for cell in first) else ".")
     if mark == "," and raw.str.contains(".", literal=True).any():
@@ -122,6 +123,8 @@ def read_numbers(cells: Cells, delimiter: str, file_marks: Callable[[], set[str]
     )
     whole = signed.cast(pl.Int64, strict=False)
     values = signed.cast(pl.Float64) if whole.has_nulls() or whole.is_empty() else whole
+    if scale := cells.spec.scale:
+        values, unit = rescaled(values, parts["unit"] == "%", scale), "%" * (scale == "percent")
     grouped = bool(mark) and parts["digits"].str.contains(_OTHER[mark], literal=True).any()
     habits = Column(
         cells.name,
@@ -197,9 +200,11 @@ def _unit(cells: Cells, parts: pl.DataFrame) -> str:
     if (units == "%").any():  # Beside 5%, a bare 0.5 could be a half or half a percent.
         differs |= (units == "") & parts["digits"].str.contains("[1-9]")
     if differs.any() and not cells.spec.by_user:
+        way = "fraction" if "%" in (unit, *units.filter(differs).head(1)) else "number"
+        fix = "read 5% as 0.05" if way == "fraction" else "ignore the units"
         raise cells.refusal(
             raw.filter(differs)[0],
-            f"is not in {quoted(unit)} like the column's other values. Correct it, ignore the "
-            f"units with {type_option(cells.name, 'number')}, or read the column as text",
+            f"is not in {quoted(unit)} like the column's other values. Correct it, {fix} with "
+            f"{type_option(cells.name, way)}, or read the column as text",
         )
     return unit if (units == unit).any() else ""

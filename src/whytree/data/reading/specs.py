@@ -9,8 +9,9 @@ from whytree.errors import WhytreeError
 from whytree.tree.schema import Column, Schema
 
 TYPE_HELP = (
-    "number, decimal-point, decimal-comma, text, verbatim, ordered:LOW,MID,HIGH, date, datetime, "
-    "day-first, month-first, year-first, or a date format such as %d/%m/%Y"
+    "number, decimal-point, decimal-comma, fraction, percent, text, verbatim, "
+    "ordered:LOW,MID,HIGH, date, datetime, day-first, month-first, year-first, or a date format "
+    "such as %d/%m/%Y"
 )
 
 
@@ -21,6 +22,8 @@ class Spec:
     )
     """`when` is a date or a date-time, whichever the cells hold."""
     decimal_mark: str = ""
+    scale: str = ""
+    """`fraction` reads 5% as 0.05, and `percent` reads a bare 0.05 as 5."""
     date_format: str = ""
     levels: tuple[str, ...] = ()
     """An ordered category's levels, lowest first."""
@@ -33,6 +36,8 @@ _NAMED = {
     "number": Spec("number", by_user=True),
     "decimal-point": Spec("number", decimal_mark=".", by_user=True),
     "decimal-comma": Spec("number", decimal_mark=",", by_user=True),
+    "fraction": Spec("number", scale="fraction", by_user=True),
+    "percent": Spec("number", scale="percent", by_user=True),
     "text": Spec("text", by_user=True),
     "category": Spec("text", by_user=True),
     "verbatim": Spec("verbatim", by_user=True),

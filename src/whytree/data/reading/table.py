@@ -12,8 +12,10 @@ from whytree.data.reading.columns import ColumnReader
 from whytree.data.reading.delimited import read_delimited
 from whytree.data.reading.encoding import CP1252_NOTE, as_utf8
 from whytree.data.reading.grid import Grid
+from whytree.data.reading.habits import remembering, with_habits
 from whytree.data.reading.notes import describe
 from whytree.data.reading.options import ReadOptions
+from whytree.data.reading.percents import require_same_scale
 from whytree.data.reading.pieces import Piece, parquet_rows
 from whytree.data.reading.records import is_json, is_parquet, read_json, read_parquet
 from whytree.data.reading.request import Request, refuse_repeated_names
@@ -22,8 +24,6 @@ from whytree.data.reading.tidying import refuse_totals, tidy
 from whytree.errors import WhytreeError
 from whytree.tree.model import Model, as_model
 from whytree.tree.schema import Column, Schema
-
-_HABITS = ("spellings", "missing_markers", "decimal_mark", "grouped", "unit", "date_format")
 
 
 @dataclass(frozen=True)
@@ -60,15 +60,6 @@ class Table:
         return model
 
 
-def remembering(schema: Schema, habits: Mapping[str, Column]) -> Schema:
-    def informed(column: Column) -> Column:
-        met = habits.get(column.name, column)
-        return replace(column, **{habit: getattr(met, habit) for habit in _HABITS})
-
-    columns = tuple(map(informed, schema.columns))
-    return replace(schema, columns=columns, target=informed(schema.target))
-
-
 def read(
     path: str | os.PathLike[str] | Piece,
     options: ReadOptions | None = None,
@@ -103,7 +94,7 @@ def read(
         frame=pl.DataFrame(values or None, height=len(grid.cells)),
         names=grid.cells.columns,
         rows=grid.rows,
-        notes=describe(grid, typed, {name: column.spec for name, column in wanted.items()}),
+        notes=describe(grid, typed),
         habits={name: column.habits for name, column in typed.items()},
         cells=grid.cells if keep_cells else None,
         delimiter=grid.delimiter,
@@ -163,7 +154,8 @@ def read_table(
     """Read CSV, TSV, Excel, Parquet or JSON Lines, gzipped or not, into a typed Polars frame.
 
     Where the file can be read in two ways, raises `WhytreeError` naming the row, the column and
-    the option that settles it.
+    the option that settles it. A model fitted on the frame remembers the file's spellings, missing
+    markers and notation.
 
     Args:
         path: The file, or "-" for standard input.
@@ -171,9 +163,9 @@ def read_table(
         delimiter: The separator, if not a comma, semicolon, tab or pipe.
         encoding: The encoding, if not UTF-8, UTF-16 or Windows-1252.
         missing: More markers of a missing value.
-        types: For any column: "number", "decimal-point", "decimal-comma", "text", "verbatim",
-            "ordered:low,mid,high", "date", "datetime", "day-first", "month-first", "year-first",
-            or a date format such as "%d/%m/%Y".
+        types: For any column: "number", "decimal-point", "decimal-comma", "fraction", "percent",
+            "text", "verbatim", "ordered:low,mid,high", "date", "datetime", "day-first",
+            "month-first", "year-first", or a date format such as "%d/%m/%Y".
         header: The row that holds the names, counted from 1; 0 if there is none.
         names: A name for every column, in place of the file's.
         skip_rows: The numbers of rows to leave out.
@@ -206,11 +198,13 @@ def read_table(
         drop=_several(drop),
         schema=schema,
     )
+    if model is not None:
+        require_same_scale(as_model(model), table.frame, table.habits, options.types)
     for note in table.notes:
         # Only another code page can give wrong values that no rule would notice.
         level = logging.WARNING if note == CP1252_NOTE else logging.INFO
         logging.getLogger("whytree").log(level, note)
-    return table.frame
+    return with_habits(table.frame, table.habits)
 
 
 def _several(values: str | Sequence[str]) -> list[str]:
