@@ -172,14 +172,13 @@ def accuracy(_folder, scale):
     both = table(2 * n_rows, seed=0)
     X, y = both[COLUMNS].to_numpy(), both["y"].to_numpy()
     print_header("Columns", "Depth", "Exact tree", "255 bins", "Difference in points (target ±0.2)")
-    with two_workers():
-        for name, values in (("normal", X), ("long-tailed", np.exp(3 * X))):
-            for depth in (4, 8, 12):
-                tree, scores = whytree.DecisionTreeClassifier(max_depth=depth), []
-                for rows in (values[:n_rows], da.from_array(values[:n_rows], (n_rows // 8, -1))):
-                    scores.append(tree.fit(rows, y[:n_rows]).score(values[n_rows:], y[n_rows:]))
-                difference = f"{100 * (scores[1] - scores[0]):+.2f}"
-                print_row(name, depth, *(f"{score:.4f}" for score in scores), difference)
+    for name, values in (("normal", X), ("long-tailed", np.exp(3 * X))):
+        for depth in (4, 8, 12):
+            tree, scores = whytree.DecisionTreeClassifier(max_depth=depth), []
+            for rows in (values[:n_rows], da.from_array(values[:n_rows], (n_rows // 8, -1))):
+                scores.append(tree.fit(rows, y[:n_rows]).score(values[n_rows:], y[n_rows:]))
+            difference = f"{100 * (scores[1] - scores[0]):+.2f}"
+            print_row(name, depth, *(f"{score:.4f}" for score in scores), difference)
 
 
 def main():
