@@ -40,9 +40,9 @@ def _pieces(model: Model, node: int, span: Span) -> Iterator[tuple[int, Span]]:
     """A span, cut into the longest stretches that take one branch."""
     tree, (low, high) = model.tree, span
     if model.schema.columns[tree.feature[node]].is_categorical:
-        listed = dict(zip(*(array.tolist() for array in tree.node_codes(node)), strict=True))
+        listed = tree.branch_by_code(node)
         tops = np.arange(low + 1, high + 0.5).tolist()
-        branches = [listed.get(top - 0.5, int(tree.unseen[node])) for top in tops]
+        branches = [listed.get(round(top - 0.5), int(tree.unseen[node])) for top in tops]
     else:
         tops = [*(cut for cut in tree.node_cuts(node).tolist() if low < cut < high), high]
         branches = np.searchsorted(tree.node_cuts(node), tops).tolist()

@@ -123,8 +123,7 @@ def _split(model: Model, node: int) -> dict[str, Any]:
     split = {"column": feature, "branches": int(tree.n_children[node])}
     split["missing"] = int(tree.missing[node])
     if model.schema.columns[feature].is_categorical:
-        codes = dict(zip(*(array.tolist() for array in tree.node_codes(node)), strict=True))
-        return split | {"codes": codes, "unseen": int(tree.unseen[node])}
+        return split | {"codes": tree.branch_by_code(node), "unseen": int(tree.unseen[node])}
     cuts = [repr(cut).replace("inf", "Infinity") for cut in tree.node_cuts(node).tolist()]
     return split | {"cuts": cuts}
 

@@ -125,10 +125,7 @@ class Tree:
     @cached_property
     def leaves_below(self) -> Array:
         """How many leaves lie under each node; 1 at a leaf."""
-        leaves = self.is_leaf.astype(np.int64)
-        for level in self.levels[:0:-1]:
-            np.add.at(leaves, self.parent[level], leaves[level].copy())
-        return leaves
+        return self.subtree_sums(self.is_leaf.astype(np.int64))
 
     @cached_property
     def used_features(self) -> Array:
@@ -144,6 +141,14 @@ class Tree:
     def spreads(self) -> bool:
         """Whether a row with a gap can reach more than one leaf."""
         return bool(np.any(self.missing[~self.is_leaf] == SPREAD))
+
+    def subtree_sums(self, by_node: Array) -> Array:
+        """Each node's own value plus those of all the nodes under it."""
+        sums = by_node.copy()
+        for level in self.levels[:0:-1]:
+            # Given a view of `sums`, NumPy would copy all of it at every level.
+            np.add.at(sums, self.parent[level], sums[level].copy())
+        return sums
 
     def split_gains(self, loss: Array | None = None) -> Array:
         """How far each split lowers a loss by node, by default weight times impurity."""
@@ -162,6 +167,10 @@ class Tree:
         """The category codes that a split lists, and the branch of each."""
         listed = slice(self.code_start[node], self.code_start[node + 1])
         return self.codes[listed], self.code_branch[listed]
+
+    def branch_by_code(self, node: int) -> dict[int, int]:
+        codes, branches = self.node_codes(node)
+        return dict(zip(codes.tolist(), branches.tolist(), strict=True))
 
     def path(self, node: int) -> list[int]:
         """The nodes from the root down to `node`, both included."""

@@ -149,9 +149,8 @@ def _require_same_sums(model: Model, training: Training, parts: Parts) -> None:
 
 def _reading_order(tree: Tree) -> tuple[Array, Array]:
     """Each node's place in reading order, and the size of its subtree, which follows it there."""
-    size, first = np.ones(tree.node_count, np.int64), np.zeros(tree.node_count, np.int64)
-    for level in tree.levels[:0:-1]:
-        np.add.at(size, tree.parent[level], size[level])
+    size = tree.subtree_sums(np.ones(tree.node_count, np.int64))
+    first = np.zeros(tree.node_count, np.int64)
     before = np.cumsum(size) - size
     for level in tree.levels[1:]:
         parent = tree.parent[level]
