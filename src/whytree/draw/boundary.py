@@ -90,9 +90,7 @@ def plot_boundary(
 
 def _best_features(model: Model, X: Any) -> list[int]:
     """The two most important columns, made up if need be with unused ones that have values."""
-    used = model.tree.used_features
-    best = used[np.argsort(-model.importances[used], kind="stable")][:2].tolist()
-    columns = model.schema.columns
+    best, columns = model.ranked_features[:2], model.schema.columns
     for feature in sorted(range(len(columns)), key=lambda at: columns[at].is_categorical):
         if len(best) == 2:
             break

@@ -92,12 +92,10 @@ class Captions:
         return f"mean {self._figures.mean(value)}"
 
     def rate(self, node: int) -> str:
-        """With two classes, always the same one's share, so that nodes can be compared."""
         if not self.names:
             return self.answer(node)
-        model = self.model
-        shown = model.class_of_interest if len(self.names) == 2 else model.decisions[node]
-        return f"{percent_text(float(model.probabilities[node, shown]))} {self.names[shown]}"
+        shown = self.model.rated_class(node)
+        return f"{percent_text(float(self.model.probabilities[node, shown]))} {self.names[shown]}"
 
     def size(self, node: int) -> str:
         tree = self.tree

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-import numpy as np
 from matplotlib.axes import Axes
 
 from whytree.draw.axes import axes_for, literal, tidy
@@ -22,12 +21,11 @@ def plot_importances(
     """
     model = renamed(as_model(model), feature_names)
     require_whole("max_columns", max_columns, 1)
-    used = model.tree.used_features
-    ranked = used[np.argsort(-model.importances[used], kind="stable")]
+    ranked = model.ranked_features
     shown, rest = ranked[:max_columns], ranked[max_columns:]
     names = [literal(model.schema.names[feature]) for feature in shown]
     shares, colours = model.importances[shown].tolist(), [HUES[0]] * len(shown)
-    if len(rest):
+    if rest:
         names.append(counted(len(rest), "other column"))
         shares.append(float(model.importances[rest].sum()))
         colours.append(EDGE)
@@ -39,7 +37,7 @@ def plot_importances(
     axes.set_ylim(max(len(names), 1) - 0.4, -0.6)
     axes.set_xlim(0, 1.14 * (max(shares, default=0) or 1))
     axes.set_xticks([])
-    unused = len(model.schema.columns) - len(used)
+    unused = len(model.schema.columns) - len(ranked)
     note = f" ({counted(unused, 'column')} not used)" * bool(unused)
     axes.set_xlabel(f"Share of the impurity removed{note}", loc="left", color=SOFT_INK)
     tidy(axes, "Column importance" if names else "No column is used: the tree is one leaf")

@@ -7,11 +7,7 @@ from typing import Any
 
 from whytree.export import python_helpers
 from whytree.export.decision_list import decision_list, ways_out
-from whytree.export.naming import (
-    class_labels,
-    exported,
-    node_answers,
-)
+from whytree.export.naming import class_labels, exported, node_answers
 from whytree.export.python_variables import RESERVED, Variable
 from whytree.tree import Label, Model
 from whytree.tree.wording import counted
@@ -95,7 +91,7 @@ def _constants(model: Model, labels: list[Label]) -> Iterator[str]:
 def _public_functions(model: Model) -> Iterator[str]:
     if model.tree.spreads:
         merits = "shares" if model.costs is None else _CHEAPNESS
-        yield _PREDICT_SPREAD.format(merits=merits, slack=model.merits(model.probabilities[:1])[1])
+        yield _PREDICT_SPREAD.format(merits=merits, slack=model.slack)
     else:
         yield _PREDICT.format(what="class" if model.is_classifier else "predicted number")
     if model.is_classifier:

@@ -98,8 +98,7 @@ class _Table:
             return [*cells, figures.answer(node)]
         if self.class_weights:
             cells += map(count_text, model.tree.outcome[node].tolist())
-        shown = model.class_of_interest if self.two_classes else model.decisions[node]
-        return [*cells, figures.rate(node, shown)]
+        return [*cells, figures.rate(node, model.rated_class(node))]
 
     def last_cell(self, node: int) -> str:
         """A leaf's decision, or the test behind a split."""

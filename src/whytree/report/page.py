@@ -82,8 +82,7 @@ def export_html(
         raise WhytreeError("export_html needs both X and y, or neither.")
     model = without_identifiers(renamed(fitted, feature_names))
     palette = Palette(model, class_names)
-    has_focus = len(palette.names) == 2 or model.costs is not None or target_class is not None
-    focus = focus_class(model, target_class) if has_focus else None
+    focus = model.focus if target_class is None else focus_class(model, target_class)
     sql = _sql(model, dialect, table)
     cells = None if X is None else encode(fitted.schema, X, fitted.tree.used_features)
     given = None if X is None else evaluate(model, cells, y, sample_weight)

@@ -28,15 +28,14 @@ class ScoreView(NamedTuple):
 def score_view(
     palette: Palette, honest: HonestScores | None, given: Evaluation | None, is_training: bool
 ) -> ScoreView | None:
-    model, views = palette.model, []
+    views = []
     if honest is not None:
         views.append(_honest_view(palette, honest))
     if given is not None and not (is_training and views):
-        focus = model.class_of_interest if len(palette.names) == 2 else None
         source = (
             _on_training(given) if is_training else f"On the {counted(given.n_rows, 'row')} given"
         )
-        table = _named(given, palette).comparison(source, focus)
+        table = _named(given, palette).comparison(source, palette.model.focus)
         views.append(ScoreView([table], [_FLATTERS if is_training else _OTHER_ROWS], given, source))
     if not views:
         return None

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
-import numpy as np
 import polars as pl
 
 from whytree.draw.matrix import matrix_of
@@ -97,7 +96,7 @@ def _cells(values: pl.Series, as_text: Callable[[float], str]) -> list[tuple[str
 
 def importance_rows(model: Model) -> list[tuple[str, float, str]]:
     """Each used column, the length of its bar in per cent, and its share."""
-    used, shares = model.tree.used_features, model.importances
+    shares = model.importances
     longest = shares.max(initial=0) or 1
     return [
         (
@@ -105,7 +104,7 @@ def importance_rows(model: Model) -> list[tuple[str, float, str]]:
             round(100 * shares[at] / longest, 1),
             percent_text(shares[at]),
         )
-        for at in used[np.argsort(-shares[used], kind="stable")]
+        for at in model.ranked_features
     ]
 
 

@@ -15,7 +15,7 @@ from whytree.draw.scene import MARGIN, MOST_LEAVES_DOWN, edge_width
 from whytree.draw.shapes import BEND, Card
 from whytree.draw.svg import FONT_ATTRIBUTES, card_svg
 from whytree.report.privacy import identifiers, listed_codes
-from whytree.tree import SPREAD, STOP, TIE, Model, merged_rules
+from whytree.tree import SPREAD, STOP, Model, merged_rules
 from whytree.tree.rules import clause
 from whytree.tree.wording import percent_text, printable, rounded_text
 
@@ -51,7 +51,7 @@ def tree_view(palette: Palette) -> TreeView:
         "classes": palette.whole_names,
         "hues": palette.hues,
         "costs": None if model.costs is None else model.costs.tolist(),
-        "slack": TIE * (1 if model.costs is None else float(model.costs.max())),
+        "slack": model.slack,
         "spread": SPREAD,
         "stop": STOP,
         "down": maker.down,

@@ -99,11 +99,10 @@ def honest_scores(
     n_jobs: int | None = None,
 ) -> HonestScores:
     """Score `refit`, the procedure that made `model` from `training`, on each of `held_out`."""
-    focus = model.class_of_interest if training.n_classes == 2 or model.costs is not None else None
     seen = training.summed(partial(scores_on, model, n_jobs=n_jobs))
     if not held_out:
         remarks = ("One row is too few to score on unseen rows.",) * (training.n_rows == 1)
-        return HonestScores(seen, remarks=remarks, focus=focus)
+        return HonestScores(seen, remarks=remarks, focus=model.focus)
     parts = []
     for tested in held_out:
         learning, held = _apart(training, tested)
@@ -111,7 +110,7 @@ def honest_scores(
     unseen = reduce(add, parts)
     if isinstance(unseen, ClassScores):
         unseen = replace(unseen, usual_answer=int(model.decisions[0]))
-    return HonestScores(seen, unseen, len(held_out), _remarks(model, training, unseen), focus)
+    return HonestScores(seen, unseen, len(held_out), _remarks(model, training, unseen), model.focus)
 
 
 def _apart(training: Source, tested: HeldOut) -> tuple[Source, Source]:

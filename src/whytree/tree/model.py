@@ -63,16 +63,19 @@ class Model:
         """The observed share of each class at each node."""
         return self.tree.outcome / self.tree.outcome.sum(axis=1, keepdims=True)
 
-    def merits(self, probabilities: Array) -> tuple[Array, float]:
-        """How good an answer each class is for each row, and how close two must be to tie."""
-        if self.costs is None:
-            return probabilities, TIE
-        return -probabilities @ self.costs, TIE * float(self.costs.max())
+    def merits(self, probabilities: Array) -> Array:
+        """How good an answer each class is for each row."""
+        return probabilities if self.costs is None else -probabilities @ self.costs
+
+    @property
+    def slack(self) -> float:
+        """How close two merits must be to tie."""
+        return TIE if self.costs is None else TIE * float(self.costs.max())
 
     def decide(self, probabilities: Array) -> Array:
         """For each row, the position of the likeliest or cheapest class; the first of any tie."""
-        merit, slack = self.merits(probabilities)
-        return np.argmax(merit >= merit.max(axis=1, keepdims=True) - slack, axis=1)
+        merit = self.merits(probabilities)
+        return np.argmax(merit >= merit.max(axis=1, keepdims=True) - self.slack, axis=1)
 
     @cached_property
     def decisions(self) -> Array:
@@ -91,12 +94,28 @@ class Model:
         stakes = np.zeros_like(rarity) if self.costs is None else self.costs.sum(axis=1)
         return int(np.lexsort((rarity, stakes))[-1])
 
+    @property
+    def focus(self) -> int | None:
+        """`class_of_interest` where one class stands out: of two, or by its cost."""
+        stands_out = self.is_classifier and (len(self.classes) == 2 or self.costs is not None)
+        return self.class_of_interest if stands_out else None
+
+    def rated_class(self, node: int) -> int:
+        """The class whose rate a node shows. Of two, always the same, so that nodes compare."""
+        return self.class_of_interest if len(self.classes) == 2 else int(self.decisions[node])
+
     @cached_property
     def importances(self) -> Array:
         """Each column's share of the impurity that the splits remove."""
         gains = self.tree.split_gains().clip(0)
         by_column = np.bincount(self.tree.feature.clip(0), gains, len(self.schema.columns))
         return by_column / (by_column.sum() or 1.0)
+
+    @cached_property
+    def ranked_features(self) -> list[int]:
+        """The columns that the tree uses, the most important first."""
+        used = self.tree.used_features
+        return used[np.argsort(-self.importances[used], kind="stable")].tolist()
 
 
 def as_model(fitted: Any) -> Model:

@@ -35,8 +35,7 @@ class WeightedSums:
         self._ends, self._shares = self._shares_of_ends()
         tree = model.tree
         spreading = np.unique(tree.feature[(tree.missing == SPREAD) & ~tree.is_leaf])
-        gaps = joined([columns[feature].is_gap for feature in spreading.tolist()], " OR ")
-        self.applies = gaps
+        self.applies = joined([columns[feature].is_gap for feature in spreading.tolist()], " OR ")
         """True of every row that might be spread."""
 
     def probability(self, position: int) -> str:
@@ -44,20 +43,20 @@ class WeightedSums:
 
     def decision(self, labels: list[str]) -> str:
         """The label of the first class whose merit is within the model's slack of the best."""
-        merits, slack = self.model.merits(self.model.probabilities[self._ends])
+        merits = self.model.merits(self.model.probabilities[self._ends])
         sums = [self._sum(merit) for merit in merits.T]
         once = self.dialect.once
         if once is None or len(labels) <= _FEW_CLASSES:
             self._count(sum(len(text) * position for position, text in enumerate(sums)))
-            return self._first_best(sums, labels, slack)
+            return self._first_best(sums, labels)
         names = [f"whytree_merit_{position}" for position in range(len(sums))]
         named = ",\n".join(f"{text} AS {name}" for text, name in zip(sums, names, strict=True))
-        choice = self._first_best([f"whytree.{name}" for name in names], labels, slack)
+        choice = self._first_best([f"whytree.{name}" for name in names], labels)
         return f"(SELECT {choice}\nFROM ({once.format(named)}) AS whytree)"
 
-    def _first_best(self, merits: list[str], labels: list[str], slack: float) -> str:
+    def _first_best(self, merits: list[str], labels: list[str]) -> str:
         # A class that failed its test is not the best, so each need only face those after it.
-        lines, margin = ["CASE"], self.dialect.near_double(slack)
+        lines, margin = ["CASE"], self.dialect.near_double(self.model.slack)
         for position, label in enumerate(labels[:-1]):
             best = self._greatest(merits[position + 1 :])
             lines.append(f"WHEN {merits[position]} >= {best} - {margin} THEN {label}")
