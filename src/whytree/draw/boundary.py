@@ -25,7 +25,7 @@ from whytree.scoring.truth import truth_of
 from whytree.tree import Array, Column, Model, as_model
 from whytree.tree.naming import renamed
 from whytree.tree.schema import Kind
-from whytree.tree.wording import counted
+from whytree.tree.wording import counted, listed
 
 _MARKERS = dict(zip((*HUES, OTHER), "o^sDvPX*.", strict=True))
 """Shapes, so that colour is not all that tells classes apart."""
@@ -143,10 +143,9 @@ def _shades(model: Model, panels: list[_Panel]) -> ScalarMappable:
 
 
 def _undrawn_note(model: Model, drawn: list[int]) -> str:
-    others = sorted(set(model.tree.used_features) - set(drawn), key=lambda f: -model.importances[f])
-    names = ", ".join(literal(model.schema.names[feature]) for feature in others[:_MOST_NAMED])
-    more = f" and {len(others) - _MOST_NAMED:,} more" * (len(others) > _MOST_NAMED)
-    return f"Where the tree tests {names}{more}, its largest branch is drawn. " * bool(others)
+    others = [literal(model.schema.names[at]) for at in model.ranked_features if at not in drawn]
+    names = listed(others, _MOST_NAMED)
+    return f"Where the tree tests {names}, its largest branch is drawn. " * bool(others)
 
 
 def _footnote(ax: Axes, text: str) -> None:

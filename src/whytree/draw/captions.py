@@ -3,13 +3,12 @@
 from dataclasses import dataclass
 from typing import Literal
 
-import numpy as np
-
 from whytree.draw.lettering import shortened, wrapped
 from whytree.errors import WhytreeError
 from whytree.tree import Condition, Model
-from whytree.tree.figures import Figures, is_weighted
-from whytree.tree.wording import count_text, percent_text, printable, rounded_text
+from whytree.tree.checks import require_whole
+from whytree.tree.figures import Figures, impurity_name
+from whytree.tree.wording import count_text, p_clause, percent_text, printable, rounded_text
 
 _NAME_ROOM = 120.0
 _LABEL_LINES = 3
@@ -32,25 +31,11 @@ class Style:
     def __post_init__(self) -> None:
         if self.label not in ("all", "root", "none"):
             raise WhytreeError(f"label must be 'all', 'root' or 'none', not {self.label!r}.")
-        if self.precision is not None:
-            require_whole("precision", self.precision, 0)
+        require_whole("precision", self.precision, 0, or_none=True)
 
-
-def require_whole(name: str, value: object, least: int) -> None:
-    if not isinstance(value, int | np.integer) or value < least:
-        raise WhytreeError(f"{name} must be a whole number of at least {least}, not {value!r}.")
-
-
-def impurity_name(model: Model) -> str:
-    if not model.is_classifier:
-        return "half deviance" if model.params.get("criterion") == "poisson" else "variance"
-    # Not every algorithm has a criterion among its options, but entropy is at least twice Gini.
-    shares = model.probabilities[0]
-    return "entropy" if model.tree.impurity[0] > 1.5 * (1 - shares @ shares) else "Gini"
-
-
-def p_text(log_p: float) -> str:
-    return "p < 0.001" if log_p < np.log(0.001) else f"p = {np.exp(log_p):.3f}"
+    def is_labelled(self, node: int) -> bool:
+        """Whether a node names its figures."""
+        return self.label == "all" or (self.label == "root" and node == 0)
 
 
 def branch_lines(condition: Condition, room: float) -> list[str]:
@@ -70,8 +55,8 @@ class Captions:
 
     def __init__(self, model: Model, class_labels: list[str], style: Style) -> None:
         self.model, self.names, self.style = model, class_labels, style
-        self.tree, self._figures = model.tree, Figures(model, decimals=style.precision)
-        self.weighted = is_weighted(model)
+        self.tree, self.figures = model.tree, Figures(model, decimals=style.precision)
+        self.weighted = self.figures.weighted
         self._columns: dict[int, list[str]] = {}
 
     def question(self, node: int) -> list[str]:
@@ -89,7 +74,7 @@ class Captions:
         return self.mean(float(self.model.answers[node]))
 
     def mean(self, value: float) -> str:
-        return f"mean {self._figures.mean(value)}"
+        return f"mean {self.figures.mean(value)}"
 
     def rate(self, node: int) -> str:
         if not self.names:
@@ -98,11 +83,10 @@ class Captions:
         return f"{percent_text(float(self.model.probabilities[node, shown]))} {self.names[shown]}"
 
     def size(self, node: int) -> str:
-        tree = self.tree
         if self.style.proportion:
-            share = percent_text(float(tree.weight[node] / tree.weight[0]))
+            share = self.figures.share(node)
             return self._named(node, "{} of weight" if self.weighted else "{} of rows", share)
-        amount = count_text(float(tree.weight[node]))
+        amount = count_text(float(self.tree.weight[node]))
         if self.weighted:
             return self._named(node, "weight {}", amount)
         return self._named(node, "{} row" if amount == "1" else "{} rows", amount)
@@ -121,7 +105,7 @@ class Captions:
         return lines
 
     def test(self, node: int) -> list[str]:
-        return [] if self.tree.test is None else [p_text(float(self.tree.test[node, 2]))]
+        return [] if self.tree.test is None else [p_clause(float(self.tree.test[node, 2]))]
 
     def _counts(self, node: int) -> str:
         if self.style.proportion:
@@ -131,5 +115,4 @@ class Captions:
         return " / ".join(texts) + " / …" * (len(self.names) > _COUNTS_LISTED)
 
     def _named(self, node: int, template: str, value: str) -> str:
-        named = self.style.label == "all" or (self.style.label == "root" and node == 0)
-        return template.format(value) if named else value
+        return template.format(value) if self.style.is_labelled(node) else value

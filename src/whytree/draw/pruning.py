@@ -7,10 +7,10 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator
 
 from whytree.draw.axes import axes_for, group_thousands, tidy
-from whytree.draw.captions import impurity_name
 from whytree.draw.palette import HUES, SOFT_INK
 from whytree.prune import pruning_path
 from whytree.tree import Model, PruningTable, as_model
+from whytree.tree.figures import impurity_name
 from whytree.tree.wording import counted
 
 _MOST_MARKED = 40

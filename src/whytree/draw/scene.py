@@ -5,7 +5,7 @@ from typing import Any, Literal
 import numpy as np
 
 from whytree.data.frames import one_row
-from whytree.draw.captions import Captions, Style, require_whole
+from whytree.draw.captions import Captions, Style
 from whytree.draw.cards import NO_CARD, Cards
 from whytree.draw.layout import lay_out
 from whytree.draw.legend import flow, legend, note_rows
@@ -13,6 +13,7 @@ from whytree.draw.palette import EDGE, INK, Palette
 from whytree.draw.shapes import Placed, Scene
 from whytree.errors import WhytreeError
 from whytree.tree import Model, Tree
+from whytree.tree.checks import require_whole
 from whytree.tree.naming import renamed
 from whytree.tree.wording import counted, printable
 

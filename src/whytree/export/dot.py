@@ -7,9 +7,11 @@ from dataclasses import dataclass
 from typing import Any, Literal, TextIO
 
 from whytree.data.atomic import replacing
-from whytree.draw.captions import Style, impurity_name, require_whole
+from whytree.draw.captions import Style
 from whytree.draw.palette import TRACK, Palette
 from whytree.tree import Model, as_model, branch_condition
+from whytree.tree.checks import require_whole
+from whytree.tree.figures import impurity_name
 from whytree.tree.naming import class_texts, renamed
 from whytree.tree.wording import printable
 
@@ -43,8 +45,7 @@ def export_graphviz(
     """
     model = renamed(as_model(model), feature_names)
     shown = Style(label, filled, rounded, impurity, True, node_ids, proportion, precision)
-    if max_depth is not None:
-        require_whole("max_depth", max_depth, 0)
+    require_whole("max_depth", max_depth, 0, or_none=True)
     classes = [printable(text) for text in class_texts(model, class_names)]
     facts = _Facts(model, classes, shown)
     font = f"fontname={_quoted([printable(fontname)])}"
@@ -100,7 +101,7 @@ class _Facts:
 
     def lines(self, node: int) -> Iterator[str]:
         tree = self.model.tree
-        is_labelled = self.style.label == "all" or (self.style.label == "root" and not node)
+        is_labelled = self.style.is_labelled(node)
         if self.style.node_ids:
             yield f"{'node ' * is_labelled}#{node}"
         if not tree.is_leaf[node]:

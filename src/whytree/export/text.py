@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from whytree.errors import WhytreeError
 from whytree.tree import SPREAD, STOP, Array, Model, Tree, as_model, branch_condition
 from whytree.tree.aligning import aligned
+from whytree.tree.checks import require_whole
 from whytree.tree.figures import Figures
 from whytree.tree.naming import renamed
 from whytree.tree.rules import EVERY_ROW
@@ -45,14 +45,10 @@ def export_text(
         exact: Say on each branch whether gaps and unseen categories take it.
     """
     model = renamed(as_model(model), feature_names)
-    for name, value, least in (
-        ("max_depth", max_depth, 0),
-        ("spacing", spacing, 1),
-        ("decimals", decimals, 0),
-        ("max_categories", max_categories, 1),
-    ):
-        if value is not None and not (isinstance(value, int | np.integer) and value >= least):
-            raise WhytreeError(f"{name} must be a whole number, at least {least}, not {value!r}.")
+    require_whole("max_depth", max_depth, 0, or_none=True)
+    require_whole("spacing", spacing, 1)
+    require_whole("decimals", decimals, 0, or_none=True)
+    require_whole("max_categories", max_categories, 1, or_none=True)
     tree, table = model.tree, _Table(Figures(model, class_names, decimals), show_weights)
     every_node = show_weights or show_nodes or tree.test is not None
     rows = [[counted(tree.n_leaves, "leaf", "leaves"), *["node"] * show_nodes, *table.header()]]

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from markupsafe import Markup
 
-from whytree.draw.captions import Captions, Style, impurity_name, p_text
+from whytree.draw.captions import Captions, Style
 from whytree.draw.cards import NO_CARD, Cards
 from whytree.draw.layout import LEAD, SPACING
 from whytree.draw.legend import legend
@@ -16,8 +16,9 @@ from whytree.draw.shapes import BEND, Card
 from whytree.draw.svg import FONT_ATTRIBUTES, card_svg
 from whytree.report.privacy import identifiers, listed_codes
 from whytree.tree import SPREAD, STOP, Model, merged_rules
+from whytree.tree.figures import impurity_name
 from whytree.tree.rules import clause
-from whytree.tree.wording import percent_text, printable, rounded_text
+from whytree.tree.wording import p_clause, printable, rounded_text
 
 MOST_CATEGORIES = 40
 """In one condition of a rule."""
@@ -103,7 +104,7 @@ def _own_clauses(model: Model) -> dict[int, str]:
 
 def _facts(captions: Captions, node: int) -> str:
     model, tree = captions.model, captions.tree
-    share = percent_text(float(tree.weight[node] / tree.weight[0]))
+    share = captions.figures.share(node)
     impurity, name = float(tree.impurity[node]), impurity_name(model)
     facts = [f"{captions.size(node)}, {share} of all", f"{name} {rounded_text(impurity, 3)}"]
     if name == "variance":
@@ -112,7 +113,7 @@ def _facts(captions: Captions, node: int) -> str:
         statistic, freedom, log_p = tree.test[node].tolist()
         symbol = "χ²" if model.is_classifier else "F"
         facts.append(
-            f"{symbol} {rounded_text(statistic)}, df {freedom:g}, adjusted {p_text(log_p)}"
+            f"{symbol} {rounded_text(statistic)}, df {freedom:g}, adjusted {p_clause(log_p)}"
         )
     return " · ".join(facts)
 

@@ -9,6 +9,7 @@ from whytree.errors import WhytreeError
 from whytree.predict import locate
 from whytree.scoring.truth import no_known_label, truth_of
 from whytree.tree import Array, Model, as_model
+from whytree.tree.checks import require_whole
 from whytree.tree.figures import is_weighted
 from whytree.tree.naming import class_position
 from whytree.tree.rules import AND, rule_texts, stop_clause
@@ -72,6 +73,7 @@ def segments(
     model = as_model(model)
     if X is None and (y is not None or sample_weight is not None):
         raise WhytreeError("segments was given y or weights but no X. Give the rows too.")
+    require_whole("max_categories", max_categories, 1, or_none=True)
     focus = focus_class(model, target_class)
     sums = None if X is None else node_sums(model, X, y, sample_weight, focus)
     if sums is not None and y is not None and sums[3].sum() == 0 < sums[0].sum():

@@ -19,6 +19,14 @@ def is_weighted(model: Model) -> bool:
     return not np.allclose(model.tree.weight[nodes], model.tree.n_rows[nodes], rtol=1e-9, atol=0)
 
 
+def impurity_name(model: Model) -> str:
+    if not model.is_classifier:
+        return "half deviance" if model.params.get("criterion") == "poisson" else "variance"
+    # Not every algorithm has a criterion among its options, but entropy is at least twice Gini.
+    shares = model.probabilities[0]
+    return "entropy" if model.tree.impurity[0] > 1.5 * (1 - shares @ shares) else "Gini"
+
+
 @dataclass(frozen=True)
 class Figures:
     model: Model

@@ -1,6 +1,7 @@
 """Values as people read them. Every view formats its numbers and users' text through here."""
 
 import math
+from collections.abc import Iterable
 
 
 def number_text(value: float) -> str:
@@ -39,9 +40,22 @@ def p_value_text(log_p: float, digits: int = 2) -> str:
     return f"{min(10 - 10 ** (1 - digits), 10**fraction):.{digits - 1}f}e{exponent:+.0f}"
 
 
+def p_clause(log_p: float) -> str:
+    """The short form for a picture: `p = 0.032`, or `p < 0.001`."""
+    return "p < 0.001" if log_p < math.log(0.001) else f"p = {math.exp(log_p):.3f}"
+
+
 def counted(count: int, singular: str, plural: str | None = None) -> str:
     """`1 leaf`, `1,200 leaves`."""
     return f"{count:,} {singular if count == 1 else plural or singular + 's'}"
+
+
+def listed(items: Iterable[str], most: int = 8) -> str:
+    """`a, b and c`, or `a, b and 7 more`."""
+    words = list(items)
+    if len(words) > most + 1:
+        words[most:] = [f"{len(words) - most:,} more"]
+    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def printable(text: str) -> str:

@@ -1,6 +1,6 @@
 """The working as a textbook's solution: every sentence, in order."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from whytree.reasoning.steps.document import Block, Equations, Heading, Paragraph
 from whytree.reasoning.steps.formulas import MOST_TERMS, Formulas, equation
@@ -8,20 +8,13 @@ from whytree.reasoning.steps.pruning_text import pruning_at, pruning_rules
 from whytree.reasoning.steps.records import Candidate, Group, Grouping, NodeSteps
 from whytree.reasoning.steps.tables import Tables, shown_classes
 from whytree.tree import TIE
-from whytree.tree.wording import counted
+from whytree.tree.wording import counted, listed
 
 _WHO_MERGES = {
     "nominal": "Any two of its {} categories may merge.",
     "ordinal": "Its {} categories have an order, so only neighbours may merge.",
     "floating": "Of its {} categories, neighbours may merge, and the missing one may join any.",
 }
-
-
-def joined(names: Sequence[str], most: int = 8) -> str:
-    """`a, b and c`."""
-    if len(names) > most + 1:
-        names = [*names[:most], f"{len(names) - most:,} more"]
-    return " and ".join(filter(None, [", ".join(names[:-1]), *names[-1:]]))
 
 
 class Narrative:
@@ -44,7 +37,7 @@ class Narrative:
             letters += ["n the count in one group", symbol]
         if method.impurity == "deviance":
             letters.append("the deviance half of Poisson's")
-        yield Paragraph(f"Here {joined(letters)}. Figures are rounded only for display.")
+        yield Paragraph(f"Here {listed(letters)}. Figures are rounded only for display.")
         if method.alpha_split is not None:
             yield Paragraph(self._merging_rules())
         least = self.formulas.count(method.least_branch)
@@ -66,7 +59,7 @@ class Narrative:
         if method.class_factors is not None:
             factors = zip(method.classes, method.class_factors, strict=True)
             said = [f"{self.formulas.count(factor)} for {name}" for name, factor in factors]
-            yield Paragraph(f"Class weights and costs make a row count as {joined(said)}.")
+            yield Paragraph(f"Class weights and costs make a row count as {listed(said)}.")
 
     def _merging_rules(self) -> str:
         until = f"while its p is above {self.method.alpha_merge:g}"
@@ -121,7 +114,7 @@ class Narrative:
         tally = [f"{formulas.count(n)} {_class(name, 'of ')}" for name, n in present]
         if n_others := sum(map(bool, total.counts)) - len(present):
             tally.append(f"the rest in {counted(n_others, 'other class', 'other classes')}")
-        yield Paragraph(f"{self._rows(steps)}: {joined(tally, len(tally))}.")
+        yield Paragraph(f"{self._rows(steps)}: {listed(tally, len(tally))}.")
         whole = total.weight
         lines = [
             equation(f"P({name})", formulas.share(n, whole), formulas.number(n / whole))
@@ -200,16 +193,16 @@ class Narrative:
         asides = []
         if steps.many_valued:
             asides.append(
-                f"The average leaves out {joined(steps.many_valued)}, with too many categories "
+                f"The average leaves out {listed(steps.many_valued)}, with too many categories "
                 "for the size of the table."
             )
         if (n_more := steps.n_candidates - len({one.position for one in steps.candidates})) > 0:
             asides.append(f"{counted(n_more, 'other column does', 'other columns do')} no better.")
         if steps.constant:
             has = "has" if len(steps.constant) == 1 else "each have"
-            asides.append(f"No split on {joined(steps.constant)}, which {has} one value here.")
+            asides.append(f"No split on {listed(steps.constant)}, which {has} one value here.")
         if steps.barred:
-            asides.append(f"No split on {joined(steps.barred)} is within the limits.")
+            asides.append(f"No split on {listed(steps.barred)} is within the limits.")
         if asides:
             yield Paragraph(" ".join(asides))
 
@@ -220,7 +213,7 @@ class Narrative:
         if steps.reason:
             why = f"its {score} of {value} does not win here, but {steps.reason}"
         elif tied:
-            why = f"it ties with {joined(tied)} for the {self.best}, {value}, "
+            why = f"it ties with {listed(tied)} for the {self.best}, {value}, "
             why += "and a tie goes to the earlier column"
         elif steps.n_candidates == 1:
             why = f"no other column has a split, and its {score} is {value}"
@@ -241,7 +234,7 @@ class Narrative:
         elif steps.expected_costs is not None:
             costs = zip(self.method.classes, steps.expected_costs, strict=True)
             said = [f"{self.formulas.number(cost)} for {name}" for name, cost in costs]
-            yield Paragraph(f"Per row, the expected cost of each prediction is {joined(said)}.")
+            yield Paragraph(f"Per row, the expected cost of each prediction is {listed(said)}.")
             answer += ", the cheapest"
         elif sum(count >= max(counts) - TIE * steps.total.weight for count in counts) > 1:
             answer += ", the first in sorted order of the classes that tie"

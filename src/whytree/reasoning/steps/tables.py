@@ -26,9 +26,12 @@ def _table(rows: list[dict[str, str]], words: Sequence[str], n_more: int = 0) ->
     head = list(dict.fromkeys(name for row in sorted(rows, key=len)[::-1] for name in row))
     head = [name for name in head if any(row.get(name) for row in rows)]
     cells = [[row.get(name, "") for name in head] for row in rows]
-    if n_more > 0:
-        cells.append([f"and {n_more:,} more", *[""] * (len(head) - 1)])
-    return Table([head, *cells], (0, *(at for at, name in enumerate(head) if name in words)))
+    left = (0, *(at for at, name in enumerate(head) if name in words))
+    return Table(_and_more([head, *cells], n_more), left)
+
+
+def _and_more(rows: list[list[str]], n_more: int) -> list[list[str]]:
+    return rows + [[f"and {n_more:,} more", *[""] * (len(rows[0]) - 1)]] * (n_more > 0)
 
 
 @dataclass(frozen=True)
@@ -54,9 +57,7 @@ class Tables:
             if group.mean is not None:
                 cells.append(formulas.count(group.mean))
             rows.append([group.label, *cells, *[formulas.number(group.impurity)] * has_impurity])
-        if n_groups > MOST_LINES:
-            rows.append([f"and {n_groups - MOST_LINES:,} more", *[""] * (len(rows[0]) - 1)])
-        return Table(rows)
+        return Table(_and_more(rows, n_groups - MOST_LINES))
 
     def trials(self, candidate: Candidate) -> Table:
         number, name = self.formulas.number, "χ²" if candidate.test else "Gain"
