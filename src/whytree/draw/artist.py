@@ -15,7 +15,7 @@ from matplotlib.transforms import Affine2D, Bbox, Transform
 
 from whytree.draw.axes import font_families, new_figure
 from whytree.draw.lettering import SIZE, text_width
-from whytree.draw.shapes import Box, Elbow, Scene, Words
+from whytree.draw.shapes import Box, Scene, Words
 
 _ELBOW = np.array([Path.MOVETO, Path.LINETO, Path.CURVE3, Path.CURVE3, Path.LINETO], Path.code_type)
 _MOST_ENLARGED = 2.0
@@ -31,11 +31,7 @@ class TreeArtist(Artist):
     def __init__(self, scene: Scene) -> None:
         super().__init__()
         self.scene = scene
-        moved = [
-            shape._replace(x=shape.x + x, y=shape.y + y)
-            for x, y, card in scene.cards
-            for shape in card.shapes
-        ]
+        moved = [shape for placed in scene.cards for shape in placed.shapes()]
         self.boxes = [shape for shape in moved if isinstance(shape, Box)]
         self.words = [shape for shape in moved if isinstance(shape, Words)]
 
@@ -54,7 +50,7 @@ class TreeArtist(Artist):
         for edge in self.scene.edges:
             gc.set_foreground(to_rgba(edge.colour), isRGBA=True)
             gc.set_linewidth(edge.width * scale)
-            renderer.draw_path(gc, _elbow(edge), to_pixels)
+            renderer.draw_path(gc, Path(edge.points(), _ELBOW), to_pixels)
         for box in self.boxes:
             gc.set_foreground(to_rgba(box.stroke), isRGBA=True)
             gc.set_linewidth(box.stroke_width * scale * (box.stroke != "none"))
@@ -72,7 +68,7 @@ class TreeArtist(Artist):
             FontProperties(family=font_families(), weight=weight, size=SIZE * scale)
             for weight in ("normal", "bold")
         ]
-        starts = [(left_of(words), words.y) for words in self.words]
+        starts = [(_left_of(words), words.y) for words in self.words]
         height = renderer.get_canvas_width_height()[1]
         for words, (x, y) in zip(self.words, to_pixels.transform(starts), strict=True):
             gc.set_foreground(to_rgba(words.colour), isRGBA=True)
@@ -80,13 +76,8 @@ class TreeArtist(Artist):
             renderer.draw_text(gc, x, y, words.text, fonts[words.bold], 0)
 
 
-def left_of(words: Words) -> float:
+def _left_of(words: Words) -> float:
     return words.x - (words.anchor == "middle") * text_width(words.text, words.bold) / 2
-
-
-def _elbow(edge: Elbow) -> Path:
-    enters, leaves = edge.bend()
-    return Path([edge.start, enters, edge.corner, leaves, edge.end], _ELBOW)
 
 
 def _outline(width: float, height: float, radius: float) -> Path:

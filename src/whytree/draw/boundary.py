@@ -14,7 +14,6 @@ from matplotlib.markers import MarkerStyle
 from whytree.data.cells import Cells
 from whytree.data.encoding import encode
 from whytree.draw.axes import axes_for, group_thousands, literal, tidy
-from whytree.draw.confusion import headline
 from whytree.draw.palette import HUES, INK, OTHER, PAPER, SOFT_INK, Palette, fill_of
 from whytree.draw.plane import Scale
 from whytree.draw.points import point_area, thinned
@@ -115,7 +114,7 @@ def _given_features(model: Model, columns: Any) -> list[int]:
 
 def _panel(model: Model, drawn: list[int], name: str, X: Any, y: Any) -> _Panel:
     cells = encode(model.schema, X, sorted({*drawn, *model.tree.used_features} - {_TARGET}))
-    title = f"{headline(evaluate(model, cells, y))} on {counted(cells.n_rows, name)}"
+    title = f"{evaluate(model, cells, y).headline} on {counted(cells.n_rows, name)}"
     return _Panel(title, cells, truth_of(model, y, None, cells.n_rows).target)
 
 

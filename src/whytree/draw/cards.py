@@ -14,7 +14,6 @@ _SIDE, _TOP = 7.0, 4.0
 _LEAF_ROOM = 100.0
 _BAR_HEIGHT, _BAR_WIDTH, _BAR_GAP = 8.0, 72.0, 4.0
 _BEAD, _BEAD_ROOM = 6.5, 8.0
-NO_CARD = Card(0, 0, [])
 
 
 def gap_bead(x: float, y: float) -> Box:
@@ -32,7 +31,18 @@ class Cards:
     lit: Container[int] = field(default=())
     """The nodes on a highlighted path."""
 
-    def label(self, node: int) -> Card:
+    def of_nodes(self, count: int, ends: list[int]) -> tuple[list[Card], list[Card]]:
+        """The cards of the first `count` nodes, and of the branches into them.
+
+        `ends` have no branch drawn below them: the leaves, and the splits where a picture is cut.
+        """
+        tree = self.palette.model.tree
+        notes = {at: f"+ {tree.leaves_below[at]:,} leaves" for at in ends if not tree.is_leaf[at]}
+        end_cards = dict(zip(ends, self._ends(ends, notes), strict=True))
+        nodes = [end_cards.get(node) or self._split(node) for node in range(count)]
+        return nodes, [Card(0, 0, []), *map(self._label, range(1, count))]
+
+    def _label(self, node: int) -> Card:
         condition = branch_condition(self.palette.model, node)
         lines = branch_lines(condition, 96 if self.down else 124)
         bold = node in self.lit
@@ -46,14 +56,14 @@ class Cards:
             return Card(width, height + _BEAD_ROOM, [*shapes, gap_bead(width / 2, height + 7)])
         return Card(width + _BEAD_ROOM, height, [*shapes, gap_bead(width + 8, height / 2)])
 
-    def split(self, node: int) -> Card:
+    def _split(self, node: int) -> Card:
         says = self.captions
         heading = says.question(node)
         lines = [*wrapped(says.rate(node), 130), says.size(node), *says.test(node)]
         lines += says.extras(node)
         return self._stack(node, heading, lines, *_room(heading, lines))
 
-    def ends(self, nodes: list[int], notes: Mapping[int, str]) -> list[Card]:
+    def _ends(self, nodes: list[int], notes: Mapping[int, str]) -> list[Card]:
         """The leaves, all of one size. `notes` say what was cut from below some of them."""
         says = self.captions
         rows = [

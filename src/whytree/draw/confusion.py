@@ -13,19 +13,12 @@ from whytree.draw.palette import HUES, INK, SOFT_INK, TRACK
 from whytree.draw.points import point_area, thinned
 from whytree.predict import predict
 from whytree.scoring.class_scores import ClassScores
-from whytree.scoring.evaluation import Evaluation, evaluate
-from whytree.scoring.scores import score_text
+from whytree.scoring.evaluation import evaluate
 from whytree.scoring.truth import truth_of
 from whytree.tree import Array, Model, as_model
 from whytree.tree.wording import count_text, counted, percent_text
 
 _MOST_WITH_SHARES = 8
-
-
-def headline(scores: Evaluation) -> str:
-    if isinstance(scores, ClassScores):
-        return f"{percent_text(scores.accuracy)} right"
-    return f"R² {score_text(scores.r2, '{:z.2f}'.format)}"
 
 
 def plot_confusion(
@@ -40,7 +33,7 @@ def plot_confusion(
     """How each class's rows were predicted. For a number target, predicted against actual."""
     model = as_model(model)
     scores = evaluate(model, X, y, sample_weight)
-    title = f"{headline(scores)} on {counted(scores.n_rows, 'row')}"
+    title = f"{scores.headline} on {counted(scores.n_rows, 'row')}"
     if isinstance(scores, ClassScores):
         return _plot_matrix(matrix_of(model, scores, class_names), title, ax)
     actual = truth_of(model, y, None, scores.n_rows).target

@@ -60,11 +60,7 @@ def flow(rows: list[list[Card]], room: float) -> Card:
                 x, y = 0, y + LINE + 4
             placed.append(Placed(x, y, card))
             x += card.width + _GAP
-    shapes = [
-        shape._replace(x=shape.x + at.x, y=shape.y + at.y)
-        for at in placed
-        for shape in at.card.shapes
-    ]
+    shapes = [shape for at in placed for shape in at.shapes()]
     return Card(max((at.x + at.card.width for at in placed), default=0), y + LINE, shapes)
 
 

@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
+from whytree.data.encoding import DAY
 from whytree.draw.axes import SLANTED, group_thousands, literal
 from whytree.draw.regions import Span
 from whytree.errors import WhytreeError
 from whytree.tree import Array, Column
 
-_DAY = 86_400_000_000
 _LARGEST = 1e300
 """Matplotlib overflows on a wider axis, so larger values are left out, as infinities are."""
 _MOST_TICKS = 30
@@ -50,7 +50,7 @@ class Scale:
 
     def place(self, held: Any) -> Array:
         """Values on the axis. Matplotlib counts time in days."""
-        return np.asarray(held, float) / (_DAY if self.column.kind == "datetime" else 1)
+        return np.asarray(held, float) / (DAY if self.column.kind == "datetime" else 1)
 
     def scatter(self, held: Array, rng: np.random.Generator) -> Array:
         """Rows on the axis; NaN for a gap or an unseen category."""

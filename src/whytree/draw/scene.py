@@ -6,7 +6,7 @@ import numpy as np
 
 from whytree.data.frames import one_row
 from whytree.draw.captions import Captions, Style
-from whytree.draw.cards import NO_CARD, Cards
+from whytree.draw.cards import Cards
 from whytree.draw.layout import lay_out
 from whytree.draw.legend import flow, legend, note_rows
 from whytree.draw.palette import EDGE, INK, Palette
@@ -48,13 +48,7 @@ def tree_scene(
     children = [range(c.start, min(c.stop, n_shown)) for c in map(tree.children, range(n_shown))]
     ends = [node for node in range(n_shown) if not children[node]]
     down = direction == "down" if direction else len(ends) <= MOST_LEAVES_DOWN
-    cards = Cards(palette, captions, down, lit)
-
-    cut = [node for node in ends if not tree.is_leaf[node]]
-    folded = {node: f"+ {tree.leaves_below[node]:,} leaves" for node in cut}
-    end_cards = dict(zip(ends, cards.ends(ends, folded), strict=True))
-    nodes = [end_cards.get(node) or cards.split(node) for node in range(n_shown)]
-    labels = [NO_CARD, *map(cards.label, range(1, n_shown))]
+    nodes, labels = Cards(palette, captions, down, lit).of_nodes(n_shown, ends)
     layout = lay_out(children, nodes, labels, down, MARGIN)
 
     edges = [

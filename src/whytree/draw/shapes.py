@@ -36,9 +36,10 @@ class Elbow(NamedTuple):
     colour: str
     width: float
 
-    def bend(self) -> tuple[Point, Point]:
-        """Where the curve begins and ends."""
-        return _towards(self.corner, self.start), _towards(self.corner, self.end)
+    def points(self) -> list[Point]:
+        """The start, the three points of the curve, and the end."""
+        start, corner, end = self.start, self.corner, self.end
+        return [start, _towards(corner, start), corner, _towards(corner, end), end]
 
 
 BEND = 10.0
@@ -64,6 +65,10 @@ class Placed(NamedTuple):
     x: float
     y: float
     card: Card
+
+    def shapes(self) -> list[Shape]:
+        """The card's shapes, moved to this place."""
+        return [one._replace(x=one.x + self.x, y=one.y + self.y) for one in self.card.shapes]
 
 
 class Scene(NamedTuple):

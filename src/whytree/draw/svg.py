@@ -45,7 +45,6 @@ def _shape(shape: Shape) -> str:
 
 
 def _edge(edge: Elbow) -> str:
-    enters, leaves = edge.bend()
-    points = (f"{x:.1f} {y:.1f}" for x, y in (edge.start, enters, edge.corner, leaves, edge.end))
+    points = (f"{x:.1f} {y:.1f}" for x, y in edge.points())
     path = "M{}L{}Q{} {}L{}".format(*points)
     return f'<path d="{path}" stroke="{edge.colour}" stroke-width="{edge.width:.1f}"/>'

@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from whytree.algorithms import algorithm_class
 from whytree.draw.palette import Palette
 from whytree.report.privacy import identifiers
 from whytree.scoring.costs import cost_sentence
 from whytree.tree.figures import Figures
 from whytree.tree.wording import counted, percent_text, printable
 
-_TITLES = {"cart": "CART", "id3": "ID3", "c45": "C4.5", "chaid": "CHAID", "auto": "Auto"}
 _MOST_LISTED = 5
 
 
@@ -26,7 +26,7 @@ def summary_of(palette: Palette) -> Summary:
         ("leaf" if tree.n_leaves == 1 else "leaves", f"{tree.n_leaves:,}"),
         ("depth", f"{tree.max_depth:,}"),
         ("columns used", f"{len(tree.used_features):,} of {len(model.schema.columns):,}"),
-        ("algorithm", _TITLES.get(model.algorithm, model.algorithm)),
+        ("algorithm", algorithm_class(model.algorithm).title),
     ]
     costs = [f"{cost_sentence(palette.named_model)}."] if model.costs is not None else []
     sentences = [_outcomes(palette), *costs, *map(printable, model.notes)]

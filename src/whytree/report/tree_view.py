@@ -7,7 +7,7 @@ import numpy as np
 from markupsafe import Markup
 
 from whytree.draw.captions import Captions, Style
-from whytree.draw.cards import NO_CARD, Cards
+from whytree.draw.cards import Cards
 from whytree.draw.layout import LEAD, SPACING
 from whytree.draw.legend import legend
 from whytree.draw.palette import Palette
@@ -43,10 +43,7 @@ def tree_view(palette: Palette) -> TreeView:
     model, tree = palette.model, palette.model.tree
     captions = Captions(model, palette.names, Style())
     maker = Cards(palette, captions, down=tree.n_leaves <= MOST_LEAVES_DOWN)
-    leaves = np.flatnonzero(tree.is_leaf).tolist()
-    leaf_cards = dict(zip(leaves, maker.ends(leaves, {}), strict=True))
-    cards = [leaf_cards.get(node) or maker.split(node) for node in range(tree.node_count)]
-    labels = [NO_CARD, *map(maker.label, range(1, tree.node_count))]
+    cards, labels = maker.of_nodes(tree.node_count, np.flatnonzero(tree.is_leaf).tolist())
     data = {
         "nodes": list(_nodes(captions, cards, labels)),
         "classes": palette.whole_names,

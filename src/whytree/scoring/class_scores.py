@@ -147,6 +147,10 @@ class ClassScores(Scores):
         plain = {name: getattr(self, name) for name in [*names, "confusion"]}
         return plain | {"baseline": baseline}
 
+    @property
+    def headline(self) -> str:
+        return f"{percent_text(self.accuracy)} right"
+
     def comparison(self, title: str, focus: int | None = None) -> list[list[str]]:
         """The tree beside constant answers, cost first. `focus` adds how much of it is caught."""
         rivals = [self.usual_answer]

@@ -85,6 +85,10 @@ class NumberScores(Scores):
         own = {name: getattr(self, name) for name in ("r2", "r2_error", "rmse", "mae")}
         return own | {"baseline": baseline}
 
+    @property
+    def headline(self) -> str:
+        return f"R² {score_text(self.r2, '{:z.2f}'.format)}"
+
     def comparison(self, title: str, focus: int | None = None) -> list[list[str]]:
         """The tree beside the training mean. A number target has no class to `focus` on."""
         both = (self, self.baseline)
