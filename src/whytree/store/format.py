@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, cast
 
 import msgspec
 import numpy as np
@@ -12,6 +12,7 @@ from whytree.tree import Array, Column, Label, Model, PruningTable, Schema, Tree
 FORMAT = "whytree-model"
 VERSION = 1
 
+AlgorithmName = Literal["auto", "cart", "id3", "c45", "chaid"]
 Int32 = Annotated[int, msgspec.Meta(ge=-2, le=(1 << 31) - 1)]
 Count = Annotated[int, msgspec.Meta(ge=0, le=1 << 62)]
 
@@ -63,7 +64,7 @@ class TreeRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
 class ModelRecord(msgspec.Struct, forbid_unknown_fields=True):
     format: str
     version: int
-    algorithm: Literal["auto", "cart", "id3", "c45", "chaid"]
+    algorithm: AlgorithmName
     params: dict[str, Any]
     columns: tuple[Column, ...]
     named: bool
@@ -82,7 +83,7 @@ def record_of(model: Model) -> ModelRecord:
     return ModelRecord(
         format=FORMAT,
         version=VERSION,
-        algorithm=model.algorithm,  # type: ignore[arg-type]
+        algorithm=cast(AlgorithmName, model.algorithm),
         params={name: _plain(value) for name, value in model.params.items()},
         columns=tuple(
             one if at in used else _without_values(one) for at, one in enumerate(schema.columns)
@@ -90,16 +91,16 @@ def record_of(model: Model) -> ModelRecord:
         named=schema.named,
         target=schema.target,
         classes=None if classes is None else classes.tolist(),
-        class_type=None
-        if classes is None
-        else "str"
-        if classes.dtype.kind == "U"
-        else classes.dtype.name,
+        class_type=None if classes is None else _label_type(classes),
         costs=None if model.costs is None else model.costs.tolist(),
         pruning=model.pruning,
         notes=model.notes,
         tree=TreeRecord(**{name: array.tolist() for name, array in model.tree.arrays().items()}),
     )
+
+
+def _label_type(classes: Array) -> str:
+    return "str" if classes.dtype.kind == "U" else classes.dtype.name
 
 
 def _without_values(column: Column) -> Column:

@@ -2,9 +2,11 @@
 
 import math
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
+from whytree.data.encoding import DAY
 from whytree.data.limits import MAX_CLASSES
 from whytree.tree import LEAF, SPREAD, STOP, Array, Column, Model, PruningTable, Tree
 
@@ -12,8 +14,8 @@ _DAYS = (-719_162, 2_932_896)
 """The first and last dates that Python can hold, as days since 1970."""
 
 
-def _require(condition: object, fault: str) -> None:
-    if not np.all(condition):  # type: ignore[call-overload]
+def _require(condition: Any, fault: str) -> None:
+    if not np.all(condition):
         raise ValueError(fault)
 
 
@@ -73,7 +75,7 @@ def _check_splits(tree: Tree, columns: tuple[Column, ...]) -> None:
     cut_owner, code_owner = np.repeat(nodes, n_cuts), np.repeat(nodes, n_codes)
     _require(_ascend_within(tree.cuts, cut_owner), "a split's cuts do not ascend")
     _require(_ascend_within(tree.codes, code_owner), "a split's categories do not ascend")
-    per_day = np.array([{"date": 1, "datetime": 86_400e6}.get(one.kind, 0) for one in columns])
+    per_day = np.array([{"date": 1, "datetime": DAY}.get(one.kind, 0) for one in columns], float)
     unit = per_day[feature[cut_owner]]
     moments, unit = tree.cuts[unit > 0], unit[unit > 0]
     in_calendar = (moments >= _DAYS[0] * unit) & (moments < (_DAYS[1] + 1) * unit)

@@ -1,6 +1,7 @@
 """The figures of significance tests, and of the merges that they decide."""
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -36,8 +37,8 @@ def _expected(groups: Array) -> list[list[float]]:
     return (np.outer(groups[:MOST_GROUPS, WEIGHT], by_class) / by_class.sum()).tolist()
 
 
-def _test(test: significance.Test, **more: object) -> Test:
-    return Test(test.statistic, int(test.freedom), test.log_p, math.exp(test.log_p), **more)  # type: ignore[arg-type]
+def _test(test: significance.Test) -> Test:
+    return Test(test.statistic, int(test.freedom), test.log_p, math.exp(test.log_p))
 
 
 def add_grouping(scan: NodeScan, candidate: Candidate, groups: Nodes, labels: Labels) -> None:
@@ -48,9 +49,9 @@ def add_grouping(scan: NodeScan, candidate: Candidate, groups: Nodes, labels: La
     history = merge_history(merging, scan.rules, scan.nodes, counts)
     assert history.test is not None
     if merging.classify:
-        candidate.test = _test(history.test, expected=_expected(groups.stats))
+        candidate.test = replace(_test(history.test), expected=_expected(groups.stats))
     else:
-        candidate.test = _test(history.test, df_within=scan.weight - candidate.n_groups)
+        candidate.test = replace(_test(history.test), df_within=scan.weight - candidate.n_groups)
     candidate.score = math.exp(min(0.0, -history.score))
     categories, merges = [], []
     if not labels.anonymous:
