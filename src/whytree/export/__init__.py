@@ -1,0 +1,1 @@
+"""A model in other forms, each of which gives the same answers."""

@@ -17,7 +17,7 @@ def exported(fitted: Any, feature_names: Iterable[Any] | None) -> Model:
     return model
 
 
-def class_labels(model: Model, class_names: Any) -> list[Label]:
+def returned_labels(model: Model, class_names: Any) -> list[Label]:
     """What the code returns for each class: its label in the type given, or else its name."""
     texts = class_texts(model, class_names)
     if not texts or not (class_names is None or isinstance(class_names, bool)):

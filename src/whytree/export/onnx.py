@@ -8,17 +8,14 @@ import numpy as np
 
 from whytree.data.encoding import encode
 from whytree.errors import WhytreeError
-from whytree.export.naming import category_type, class_labels, exported, fresh_name, raw_codes
+from whytree.export.naming import category_type, exported, fresh_name, raw_codes, returned_labels
+from whytree.export.onnx_graph import ML, Graph
 from whytree.export.onnx_tree import GAP_CODE, BinaryTree
 from whytree.tree import Array, Column, Model
 from whytree.tree.schema import UNSEEN_CODE
 
 if TYPE_CHECKING:
     from onnx import ModelProto
-
-_ML = "ai.onnx.ml"
-_OPSETS = {"": 19, _ML: 4}
-"""The first whose LabelEncoder takes doubles, and the last that has TreeEnsembleRegressor."""
 
 
 def export_onnx(
@@ -36,12 +33,12 @@ def export_onnx(
             "one, so they would give other answers. Export it as SQL or Python, or fit another "
             "algorithm."
         )
-    graph = _Graph(model.schema.names)
+    graph = Graph(model.schema.names)
     cells = _read_matrix(graph, model) if takes_matrix else _read_columns(graph, model)
     binary = BinaryTree(model)
     thresholds = graph.onnx.numpy_helper.from_array(np.array(binary.value, float))
     found = graph.add(
-        "TreeEnsembleRegressor", cells, domain=_ML, n_targets=1, nodes_values_as_tensor=thresholds
+        "TreeEnsembleRegressor", cells, domain=ML, n_targets=1, nodes_values_as_tensor=thresholds
     )
     graph.attach(binary.attributes())
     ids = graph.add("Cast", found, to=graph.onnx.TensorProto.INT64)
@@ -74,14 +71,14 @@ def _prepared(fitted: Any, feature_names: Iterable[Any] | None) -> tuple[Model, 
     return model, feature_names is None and not model.schema.named and model.schema.all_numbers
 
 
-def _answer(graph: "_Graph", model: Model, class_names: Any, leaf: str) -> None:
+def _answer(graph: Graph, model: Model, class_names: Any, leaf: str) -> None:
     def look_up(name: str, table: Array, position: str) -> None:
         graph.output(name, table, "Gather", graph.constant(table), position)
 
     if not model.is_classifier:
         look_up("prediction", model.answers, leaf)
         return
-    labels = class_labels(model, class_names)
+    labels = returned_labels(model, class_names)
     decision = graph.add("Gather", graph.constant(model.decisions), leaf)
     look_up(
         "prediction", np.array(labels, object if isinstance(labels[0], str) else None), decision
@@ -111,19 +108,19 @@ def _keys(column: Column) -> Array:
     return np.array([*texts, gap, fresh_name("(unseen)", taken)], object)
 
 
-def _read_matrix(graph: "_Graph", model: Model) -> str:
+def _read_matrix(graph: Graph, model: Model) -> str:
     graph.input("X", np.empty((0, len(model.schema.columns))), "NaN is a gap.")
     return graph.add("Gather", "X", graph.constant(np.array(_input_features(model))), axis=1)
 
 
-def _read_columns(graph: "_Graph", model: Model) -> str:
+def _read_columns(graph: Graph, model: Model) -> str:
     axis = graph.constant(np.array([1]))
     columns = (model.schema.columns[feature] for feature in _input_features(model))
     held = [(_read_category if c.is_categorical else _read_number)(graph, c) for c in columns]
     return graph.add("Concat", *(graph.add("Unsqueeze", one, axis) for one in held), axis=1)
 
 
-def _read_number(graph: "_Graph", column: Column) -> str:
+def _read_number(graph: Graph, column: Column) -> str:
     unit = {"date": "Days since 1970. ", "datetime": "Microseconds since 1970. "}
     held = _input_name(column)
     graph.input(held, np.empty(0), unit.get(column.kind, "") + "NaN is a gap.")
@@ -133,7 +130,7 @@ def _read_number(graph: "_Graph", column: Column) -> str:
     return graph.add("Floor", held) if column.kind == "date" else held
 
 
-def _read_category(graph: "_Graph", column: Column) -> str:
+def _read_category(graph: Graph, column: Column) -> str:
     name, keys = _input_name(column), _keys(column)[:-1]
     graph.input(name, keys, f"A category. {keys.tolist()[-1]!r} is a gap.")
     codes = dict(zip(keys.tolist(), [*range(len(keys) - 1), GAP_CODE], strict=True))
@@ -144,55 +141,5 @@ def _read_category(graph: "_Graph", column: Column) -> str:
     else:
         attribute = {"keys_tensor": graph.onnx.numpy_helper.from_array(keys)}
     attribute |= {"values_int64s": list(codes.values())}
-    coded = graph.add("LabelEncoder", name, domain=_ML, default_int64=UNSEEN_CODE, **attribute)
+    coded = graph.add("LabelEncoder", name, domain=ML, default_int64=UNSEEN_CODE, **attribute)
     return graph.add("Cast", coded, to=graph.onnx.TensorProto.DOUBLE)
-
-
-class _Graph:
-    """A graph under construction, whose own names never clash with a column's."""
-
-    def __init__(self, column_names: list[str]) -> None:
-        try:
-            import onnx
-        except ImportError:
-            raise WhytreeError(
-                "Exporting to ONNX needs the package onnx. Install it with: pip install onnx"
-            ) from None
-        self.onnx = onnx
-        self._taken = {name.lower() for name in column_names}
-        self._proto = onnx.GraphProto(name="whytree")
-
-    def constant(self, values: Array) -> str:
-        name = fresh_name(f"constant_{len(self._proto.initializer)}", self._taken)
-        self._proto.initializer.append(self.onnx.numpy_helper.from_array(values, name))
-        return name
-
-    def add(self, operator: str, *inputs: str, called: str = "", **attributes: Any) -> str:
-        """Add a node, and return the name of its result."""
-        name = fresh_name(called or f"{operator}_{len(self._proto.node)}", self._taken)
-        self._proto.node.append(self.onnx.helper.make_node(operator, inputs, [name], **attributes))
-        return name
-
-    def attach(self, lists: dict[str, list[Any]]) -> None:
-        """Give the last node long attributes, without `make_node`'s slow look at every item."""
-        for name, values in lists.items():
-            field = {int: "ints", float: "floats", bytes: "strings"}[type(values[0])]
-            self._proto.node[-1].attribute.add(name=name, type=field.upper(), **{field: values})
-
-    def input(self, name: str, like: Array, description: str) -> None:
-        self._proto.input.append(self._described(name, like, description))
-
-    def output(self, name: str, like: Array, operator: str, *inputs: str) -> None:
-        self._proto.output.append(self._described(self.add(operator, *inputs, called=name), like))
-
-    def _described(self, name: str, like: Array, description: str = "") -> Any:
-        helper = self.onnx.helper
-        kind = helper.np_dtype_to_tensor_dtype(like.dtype)
-        return helper.make_tensor_value_info(name, kind, ["rows", *like.shape[1:]], description)
-
-    def finished(self) -> "ModelProto":
-        helper = self.onnx.helper
-        opsets = [helper.make_opsetid(domain, version) for domain, version in _OPSETS.items()]
-        return helper.make_model_gen_version(
-            self._proto, opset_imports=opsets, producer_name="whytree"
-        )

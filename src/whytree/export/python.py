@@ -7,7 +7,7 @@ from typing import Any
 
 from whytree.export import python_helpers
 from whytree.export.decision_list import decision_list, ways_out
-from whytree.export.naming import class_labels, exported, node_answers
+from whytree.export.naming import exported, node_answers, returned_labels
 from whytree.export.python_variables import RESERVED, Variable
 from whytree.tree import Label, Model
 from whytree.tree.wording import counted
@@ -58,7 +58,7 @@ def export_python(
         feature: Variable(model.schema.columns[feature], taken)
         for feature in model.tree.used_features.tolist()
     }
-    labels = class_labels(model, class_names)
+    labels = returned_labels(model, class_names)
     helpers = sorted({helper for variable in variables.values() for helper in variable.helpers})
     functions = [*_public_functions(model), "\n".join(_follow(model, variables, labels))]
     if model.tree.spreads:

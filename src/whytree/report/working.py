@@ -9,7 +9,7 @@ from markupsafe import Markup
 
 from whytree.draw.palette import Palette
 from whytree.reasoning.steps import Candidate, NodeSteps, Steps, steps
-from whytree.reasoning.steps.replay import table_of
+from whytree.reasoning.steps.training_rows import table_of
 from whytree.report.privacy import public_schema
 from whytree.tree import Model, Tree
 from whytree.tree.wording import printable

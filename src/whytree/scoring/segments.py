@@ -75,10 +75,10 @@ def segments(
         raise WhytreeError("segments was given y or weights but no X. Give the rows too.")
     require_whole("max_categories", max_categories, 1, or_none=True)
     focus = focus_class(model, target_class)
-    sums = None if X is None else node_sums(model, X, y, sample_weight, focus)
+    sums = None if X is None else _node_sums(model, X, y, sample_weight, focus)
     if sums is not None and y is not None and sums[3].sum() == 0 < sums[0].sum():
         raise no_known_label(model, truth_of(model, y, None, len(y)).new_labels[0])
-    return segment_table(
+    return _segment_table(
         model, focus, sums, has_outcomes=y is not None, exact=exact, max_categories=max_categories
     )
 
@@ -96,8 +96,8 @@ def focus_class(model: Model, target_class: Any = None, option: str = "target_cl
     return model.class_of_interest if model.is_classifier else 0
 
 
-def node_sums(model: Model, X: Any, y: Any, sample_weight: Any, focus: int) -> Array:
-    """Four sums over the rows that end at each node; the sums of a table's parts add up.
+def _node_sums(model: Model, X: Any, y: Any, sample_weight: Any, focus: int) -> Array:
+    """Four sums over the rows that end at each node.
 
     They are the rows, their weight, their amount as `Gains.of` means it, and the rows whose outcome
     the model knows. A row that a gap spreads counts in part at each end.
@@ -116,16 +116,16 @@ def node_sums(model: Model, X: Any, y: Any, sample_weight: Any, focus: int) -> A
     return np.array([np.bincount(node, values[row] * share, size) for values in per_row], float)
 
 
-def segment_table(
+def _segment_table(
     model: Model,
     focus: int,
-    sums: Array | None = None,
+    sums: Array | None,
     *,
-    has_outcomes: bool = True,
-    exact: bool = False,
-    max_categories: int | None = None,
+    has_outcomes: bool,
+    exact: bool,
+    max_categories: int | None,
 ) -> pl.DataFrame:
-    """The table of `segments`, from the `node_sums` of any new rows."""
+    """The table of `segments`, from the `_node_sums` of any new rows."""
     tree = model.tree
     rate = model.probabilities[:, focus] if model.is_classifier else model.answers
     nodes = np.flatnonzero(tree.is_leaf if sums is None else tree.is_leaf | (sums[0] > 0))

@@ -7,7 +7,7 @@ from typing import Any
 
 from whytree.errors import WhytreeError
 from whytree.export.decision_list import decision_list
-from whytree.export.naming import class_labels, exported, fresh_name, node_answers
+from whytree.export.naming import exported, fresh_name, node_answers, returned_labels
 from whytree.export.sql.conditions import ColumnSql, has_notation
 from whytree.export.sql.dialects import Dialect, dialect_named
 from whytree.export.sql.guards import guarded
@@ -45,7 +45,7 @@ def export_sql(
     if table is None and (proba or leaf):
         raise WhytreeError("Probabilities and the leaf are extra columns, so they need a table.")
     writer = _Writer(model, spoken, typed)
-    prediction = writer.prediction(class_labels(model, class_names))
+    prediction = writer.prediction(returned_labels(model, class_names))
     if not typed:
         used = [model.schema.columns[feature] for feature in model.tree.used_features.tolist()]
         prediction = guarded(prediction, used, spoken)

@@ -18,8 +18,9 @@ from whytree.kernels.threads import Threads
 from whytree.reasoning.steps.labels import Labels, rule_of
 from whytree.reasoning.steps.pruning import PruningHistory
 from whytree.reasoning.steps.records import Candidate, Group, NodeSteps
-from whytree.reasoning.steps.replay import NotTrainingRows, Replay, table_of
+from whytree.reasoning.steps.replay import Replay
 from whytree.reasoning.steps.solution import FORMATS, Steps
+from whytree.reasoning.steps.training_rows import NotTrainingRows, table_of
 from whytree.reasoning.steps.working import Worker
 from whytree.tree import Model, as_model
 

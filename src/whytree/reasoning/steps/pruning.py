@@ -13,7 +13,7 @@ from whytree.kernels.raising import Pessimism, estimated_errors
 from whytree.prune.error_based import Collapse, Decision, Pruning
 from whytree.reasoning.steps.labels import rule_of
 from whytree.reasoning.steps.records import Pruned
-from whytree.reasoning.steps.replay import NotTrainingRows
+from whytree.reasoning.steps.training_rows import NotTrainingRows
 from whytree.tree import Array, Model
 
 MOST_DECISIONS = 20
