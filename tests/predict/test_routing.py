@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from random_trees import STYLES, random_model, random_rows
 
+from whytree import C45Classifier
 from whytree.predict import apply, locate, predict, predict_proba
-from whytree.tree import Column, branch_condition, path_conditions
+from whytree.tree import LEAF, Column, branch_condition, path_conditions
 
 
 def passes(condition, value):
@@ -90,3 +91,12 @@ def test_dates_print_as_dates():
     assert Column("d", "date").decode(19_723) == date(2024, 1, 1)
     assert Column("t", "datetime").decode(1e6) == datetime(1970, 1, 1, 0, 0, 1)
     assert Column("t", "datetime", utc=True).text(3.6e9) == "1970-01-01 01:00 UTC"
+
+
+def test_an_unseen_category_counts_on_any_branch_that_a_gap_spreads_to():
+    X = {"a": list("p" * 12 + "q" * 8), "b": list("uv" * 6 + "uuuuvvvv")}
+    model = C45Classifier().fit(X, list("n" * 12 + "yyyyzzzz")).model_
+    # Only the lighter branch of a, which is q, goes on to ask for b.
+    assert model.tree.feature[:3].tolist() == [0, LEAF, 1]
+    located = locate(model, {"a": [None, None, "p"], "b": ["new", "u", "new"]})
+    assert located.met_unseen.tolist() == [True, False, False]

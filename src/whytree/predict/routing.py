@@ -26,7 +26,7 @@ class Parts(NamedTuple):
     share: Array
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(eq=False)
 class Located:
     """Rows that have been sent down a tree."""
 
@@ -36,10 +36,15 @@ class Located:
     """Where each row ends: a leaf, or the split at which it stops. Where a gap spreads a row, the
     end that it reaches by following the heaviest branch."""
     flags: Array
+    _followed_all_branches: bool = False
+    """Until then, `flags` tell only of what a spread row met on its heaviest branches."""
 
     @property
     def met_unseen(self) -> Array:
         """Whether each row met a split that had never seen its category."""
+        if len(self.tree.codes) and not self._followed_all_branches:
+            for _ in self.spread_parts():
+                pass
         return self.flags & routing.MET_UNSEEN != 0
 
     @property
@@ -66,6 +71,7 @@ class Located:
                 left = left[done:]
                 self.flags[rows] = flags
                 yield Parts(rows[found[0][:n]], found[1][:n], found[2][:n])
+        self._followed_all_branches = True
 
     def parts(self) -> Parts:
         """Every end of every row. A row that was not spread has one, with a share of 1."""
