@@ -1,6 +1,7 @@
 """Put the report together."""
 
 from base64 import b64encode
+from collections.abc import Callable
 from functools import cache, partial
 from hashlib import sha256
 from importlib.resources import files
@@ -16,7 +17,7 @@ from whytree.draw.palette import Palette
 from whytree.errors import WhytreeError
 from whytree.export.sql import export_sql
 from whytree.reasoning.steps import Steps
-from whytree.report.privacy import identifiers, without_identifiers
+from whytree.report.privacy import anonymised, identifiers
 from whytree.report.scores import score_view
 from whytree.report.summary import summary_of
 from whytree.report.tables import importance_rows, matrix_view, segment_view
@@ -43,6 +44,9 @@ _SCRIPTS = ("model", "layout", "predict", "tree", "details", "form", "tables")
 class _Sql(NamedTuple):
     text: str
     remark: str
+
+
+_WITHHELD_SQL = _Sql("", "The query would list values that identify rows. export_sql writes it.")
 
 
 def export_html(
@@ -80,11 +84,12 @@ def export_html(
     )
     if (X is None) != (y is None):
         raise WhytreeError("export_html needs both X and y, or neither.")
-    model = without_identifiers(renamed(fitted, feature_names))
+    cells = None if X is None else encode(fitted.schema, X, fitted.tree.used_features)
+    withheld = identifiers(fitted, cells)
+    model = anonymised(renamed(fitted, feature_names), withheld)
     palette = Palette(model, class_names)
     focus = model.focus if target_class is None else focus_class(model, target_class)
-    sql = _sql(model, dialect, table)
-    cells = None if X is None else encode(fitted.schema, X, fitted.tree.used_features)
+    sql = _WITHHELD_SQL if withheld else _sql(model, dialect, table)
     given = None if X is None else evaluate(model, cells, y, sample_weight)
     leaves = segments(model, cells, y, sample_weight, target_class=target_class)
     solution, no_working = _solution(fitted, palette, X, y, sample_weight)
@@ -97,10 +102,10 @@ def export_html(
     render = partial(
         _template().render,
         title=printable(title or f"A decision tree for {model.schema.target.name}"),
-        summary=summary_of(palette),
+        summary=summary_of(palette, withheld),
         scores=scored,
         tree=tree_view(palette),
-        fields=form_fields(model),
+        fields=form_fields(model, withheld),
         segments=segment_view(palette, leaves, focus),
         importances=importance_rows(model),
         matrix=matrix,
@@ -108,9 +113,14 @@ def export_html(
         solution=solution,
         no_working=no_working,
     )
+    return _with_arithmetic(render, solution, model.tree.n_leaves)
+
+
+def _with_arithmetic(render: Callable[..., str], solution: Steps | None, n_leaves: int) -> str:
+    """The page, with as much of the working as it has room for."""
     if solution is None:
         return render(arithmetic={})
-    room = _ARITHMETIC_PER_LEAF * min(model.tree.n_leaves - 30, 100)
+    room = _ARITHMETIC_PER_LEAF * min(n_leaves - 30, 100)
     if room < _PAGE_BYTES:
         room = max(room, _PAGE_BYTES - len(render(arithmetic={}).encode()))
     return render(arithmetic=arithmetic(solution, room))
@@ -131,8 +141,6 @@ def _solution(
 
 
 def _sql(model: Model, dialect: str, table: str) -> _Sql:
-    if identifiers(model):
-        return _Sql("", "The query would list values that identify rows. export_sql writes it.")
     n_leaves = model.tree.n_leaves
     if n_leaves <= (_MOST_SUMMED_LEAVES if model.tree.spreads else MAX_LEAVES):
         text = export_sql(model, dialect, table)

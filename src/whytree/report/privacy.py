@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from whytree.data.cells import Cells
 from whytree.tree import Column, Model, Schema, Tree
 
 _FEWEST_IDENTIFIERS = 10
@@ -16,19 +17,26 @@ def listed_codes(tree: Tree, feature: int) -> list[int]:
     return np.unique(tree.codes[owner == feature]).tolist()
 
 
-def identifiers(model: Model) -> list[int]:
-    """The used columns in which most rows have a value of their own, as with names."""
-    sizes = {
-        at: len(model.schema.columns[at].categories) for at in model.tree.used_features.tolist()
-    }
-    most_rows = model.tree.n_rows[0] / 2
-    return [at for at, size in sizes.items() if size >= _FEWEST_IDENTIFIERS and size > most_rows]
+def identifiers(model: Model, cells: Cells | None) -> list[int]:
+    """The used columns in which most rows have a value of their own, as with names.
+
+    The tree does not record how many rows had a gap. Where `cells` may be its rows, those tell.
+    """
+    n_rows, found = model.tree.n_rows[0], []
+    for at in model.tree.used_features.tolist():
+        n_known = n_rows
+        if cells is not None and cells.n_rows == n_rows:
+            n_known = np.count_nonzero(~np.isnan(cells.column(at)))
+        size = len(model.schema.columns[at].categories)
+        if size >= _FEWEST_IDENTIFIERS and size > n_known / 2:
+            found.append(at)
+    return found
 
 
-def without_identifiers(model: Model) -> Model:
-    """The same tree, with numbers for the values of any column that identifies rows."""
+def anonymised(model: Model, withheld: list[int]) -> Model:
+    """The same tree, with numbers for the values of these columns."""
     columns = list(model.schema.columns)
-    for at in identifiers(model):
+    for at in withheld:
         columns[at] = _numbered(columns[at], columns[at], ())
     return replace(model, schema=replace(model.schema, columns=tuple(columns)))
 

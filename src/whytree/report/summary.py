@@ -6,7 +6,6 @@ import numpy as np
 
 from whytree.algorithms import algorithm_class
 from whytree.draw.palette import Palette
-from whytree.report.privacy import identifiers
 from whytree.scoring.costs import cost_sentence
 from whytree.tree.figures import Figures
 from whytree.tree.wording import counted, percent_text, printable
@@ -19,7 +18,7 @@ class Summary(NamedTuple):
     sentences: list[str]
 
 
-def summary_of(palette: Palette) -> Summary:
+def summary_of(palette: Palette, withheld: list[int]) -> Summary:
     model, tree = palette.model, palette.model.tree
     figures = [
         ("training rows", f"{tree.n_rows[0]:,}"),
@@ -34,7 +33,7 @@ def summary_of(palette: Palette) -> Summary:
         f"The tree splits on {printable(model.schema.names[at])}, whose values identify rows, so "
         "this page numbers them and its form does not offer them. Such a split seldom holds for "
         "new rows: consider dropping the column."
-        for at in identifiers(model)
+        for at in withheld
     ]
     return Summary(figures, sentences)
 

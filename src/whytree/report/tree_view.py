@@ -14,7 +14,7 @@ from whytree.draw.palette import Palette
 from whytree.draw.scene import MARGIN, MOST_LEAVES_DOWN, edge_width
 from whytree.draw.shapes import BEND, Card
 from whytree.draw.svg import FONT_ATTRIBUTES, card_svg
-from whytree.report.privacy import identifiers, listed_codes
+from whytree.report.privacy import listed_codes
 from whytree.tree import SPREAD, STOP, Model, merged_rules
 from whytree.tree.figures import impurity_name
 from whytree.tree.rules import clause
@@ -126,9 +126,9 @@ def _split(model: Model, node: int) -> dict[str, Any]:
     return split | {"cuts": cuts}
 
 
-def form_fields(model: Model) -> list[Field]:
+def form_fields(model: Model, withheld: list[int]) -> list[Field]:
     """A field per column that the tree uses. It offers only categories that some split lists."""
-    fields, withheld = [], identifiers(model)
+    fields = []
     for feature in model.tree.used_features.tolist():
         column = model.schema.columns[feature]
         codes = [] if feature in withheld else listed_codes(model.tree, feature)
