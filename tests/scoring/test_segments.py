@@ -50,6 +50,8 @@ def test_one_leaf_and_mistakes():
     assert segments(model).select("rule", "share").rows() == [("all rows", 1.0)]
     with pytest.raises(WhytreeError, match="the classes are 'class 0'"):
         segments(model, target_class="other")
+    with pytest.raises(WhytreeError, match="max_categories must be a whole number from 1"):
+        segments(model, max_categories=0)
     with pytest.raises(WhytreeError, match="none of the model's classes"):
         segments(model, random_rows(model, 0, 2), ["a", "b"])
 
