@@ -24,7 +24,7 @@ from whytree.scoring.truth import truth_of
 from whytree.tree import Array, Column, Model, as_model
 from whytree.tree.naming import renamed
 from whytree.tree.schema import Kind
-from whytree.tree.wording import counted, listed
+from whytree.tree.wording import counted, first_few
 
 _MARKERS = dict(zip((*HUES, OTHER), "o^sDvPX*.", strict=True))
 """Shapes, so that colour is not all that tells classes apart."""
@@ -143,7 +143,7 @@ def _shades(model: Model, panels: list[_Panel]) -> ScalarMappable:
 
 def _undrawn_note(model: Model, drawn: list[int]) -> str:
     others = [literal(model.schema.names[at]) for at in model.ranked_features if at not in drawn]
-    names = listed(others, _MOST_NAMED)
+    names = first_few(others, _MOST_NAMED)
     return f"Where the tree tests {names}, its largest branch is drawn. " * bool(others)
 
 

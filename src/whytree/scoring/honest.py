@@ -16,7 +16,7 @@ from whytree.scoring.evaluation import Evaluation, scores_on
 from whytree.tree import Array, Model
 from whytree.tree.aligning import aligned
 from whytree.tree.naming import label_text
-from whytree.tree.wording import counted, listed, printable
+from whytree.tree.wording import counted, first_few, printable
 
 LARGE_ROWS, LARGE_TEST_SIZE = 100_000, 0.2
 """Above this many rows one hold-out is as precise as anyone needs, at a fifth of the work."""
@@ -134,7 +134,7 @@ def _remarks(model: Model, training: Source, unseen: Evaluation) -> tuple[str, .
     if training.n_classes:
         single = model.classes[training.summed(_class_rows) == 1]
         if len(single):
-            names = listed((printable(label_text(label)) for label in single.tolist()), 3)
+            names = first_few([printable(label_text(label)) for label in single.tolist()], 3)
             remarks.append(f"A class of one row ({names}) is never right when held out.")
     if training.summed(_is_weighted):
         remarks.append("Scores are weighted, and a row is held out with all of its weight.")

@@ -58,6 +58,11 @@ def listed(items: Iterable[str], most: int = 8) -> str:
     return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
+def first_few(texts: list[str], most: int) -> str:
+    """`a, b, c`, or `a, b and 7 more`."""
+    return ", ".join(texts[:most]) + f" and {len(texts) - most:,} more" * (len(texts) > most)
+
+
 def printable(text: str) -> str:
     """Users' text on one line, with control characters spelt out so that nothing obeys them."""
     if text.isprintable():
