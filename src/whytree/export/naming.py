@@ -42,6 +42,11 @@ def raw_codes(column: Column) -> dict[str, float]:
     return {raw: column.code_of(raw) for raw in raws if raw not in own}
 
 
+def bare_markers(column: Column, padding: str | None = None) -> list[str]:
+    """The markers of a gap, trimmed as code trims a value. The empty one is left out."""
+    return sorted({marker.strip(padding) for marker in column.missing_markers} - {""})
+
+
 def category_type(column: Column) -> type:
     """`str`, `bool`, or `float` for any numbers."""
     kind = type(column.categories[0]) if column.categories else str

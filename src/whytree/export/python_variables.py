@@ -6,7 +6,7 @@ import unicodedata
 from typing import Any
 
 from whytree.export import python_helpers
-from whytree.export.naming import category_type, fresh_name, raw_codes
+from whytree.export.naming import bare_markers, category_type, fresh_name, raw_codes
 from whytree.tree import Column, Condition, Label
 
 RESERVED = {*keyword.kwlist, "row", "isnan", "inf", "date", "datetime", "reach", "ends"}
@@ -22,7 +22,7 @@ class Variable:
         table = f"_ALIASES_{self.name}"
         self.constant = f"{table} = {self.aliases!r}"
         arguments = [f"row[{column.name!r}]"]
-        markers = sorted({marker.strip() for marker in column.missing_markers} - {""})
+        markers = bare_markers(column)
         self.is_gap = f"{self.name} is None"
         if column.is_categorical:
             readers = ["_category"] if category_type(column) is str else ["_category", "_code"]

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from datetime import datetime
 from functools import cached_property
 
-from whytree.export.naming import category_type, raw_codes
+from whytree.export.naming import bare_markers, category_type, raw_codes
 from whytree.export.sql.dialects import Dialect
 from whytree.tree import Column, Condition
 
@@ -97,7 +97,7 @@ class ColumnSql:
         is_number = column.kind not in ("date", "datetime")
         if self.typed:
             return name if is_number else self._cast.format(name)
-        markers = sorted({marker.strip(" ") for marker in column.missing_markers} - {""})
+        markers = bare_markers(column, " ")
         # A marker such as 9999-12-31 would pass for a date.
         never_parse = is_number or not any(marker[0].isdigit() for marker in markers)
         if dialect.name == "sqlite" and never_parse and not (markers and is_number):
@@ -107,7 +107,7 @@ class ColumnSql:
             return self._cast.format(name)
         if dialect.lenient_cast and never_parse and not has_notation(column):
             return self._cast.replace("CAST", dialect.lenient_cast).format(name)
-        text = f"TRIM(CAST({name} AS {dialect.text_type}))"
+        text = dialect.trimmed(name)
         marked = _among(text, [dialect.literal(marker) for marker in ("", *markers)])
         return f"CASE WHEN {marked} THEN NULL ELSE {self._cast.format(name)} END"
 

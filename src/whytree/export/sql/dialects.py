@@ -64,6 +64,10 @@ class Dialect:
         writer = DIALECTS["mysql"]._writer if self.name == "sqlite" else self._writer
         return writer.sql(exp.to_identifier(name, quoted=True))
 
+    def trimmed(self, value: str) -> str:
+        """A value of any type as text, without the spaces around it."""
+        return f"TRIM(CAST({value} AS {self.text_type}))"
+
     def literal(self, value: Label) -> str:
         if isinstance(value, str):
             return self._string(value)

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from whytree.export.naming import bare_markers
 from whytree.export.sql.dialects import Dialect
 from whytree.tree import Column
 
@@ -58,10 +59,10 @@ def guarded(case: str, columns: list[Column], dialect: Dialect) -> str:
 
 def _guard(column: Column, dialect: Dialect) -> str:
     idioms, name = _IDIOMS[dialect.name], dialect.identifier(column.name)
-    text = f"TRIM(CAST({name} AS {dialect.text_type}))"
+    text = dialect.trimmed(name)
     if column.is_categorical or not (faults := _faults(column, dialect, name, text)):
         return ""
-    markers = sorted({"", *(marker.strip(" ") for marker in column.missing_markers)})
+    markers = ["", *bare_markers(column, " ")]
     tests = [f"({' OR '.join(faults)})" if faults[1:] else faults[0]]
     tests.append(f"{text} NOT IN ({', '.join(map(dialect.literal, markers))})")
     # SQLite has no type for dates, and would take a number for a Julian day.
