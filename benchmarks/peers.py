@@ -14,7 +14,9 @@ import whytree
 RPART = """
 library(rpart)
 adult <- read.csv(commandArgs(TRUE)[1], na.strings = "", stringsAsFactors = TRUE)
-control <- rpart.control(cp = 0, xval = 0, maxsurrogate = 0, maxcompete = 0, minbucket = 5, minsplit = 10)
+control <- rpart.control(
+    cp = 0, xval = 0, maxsurrogate = 0, maxcompete = 0, minbucket = 5, minsplit = 10
+)
 cat(min(replicate(7, system.time(rpart(income ~ ., adult, control = control))[["elapsed"]])))
 """
 

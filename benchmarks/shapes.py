@@ -1,4 +1,4 @@
-"""CART on tables of many shapes and through each library, beside scikit-learn; and how it scales."""
+"""CART on many shapes of table and through each library, beside scikit-learn; and scaling."""
 
 import tracemalloc
 from functools import partial
