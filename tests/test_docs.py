@@ -1,10 +1,13 @@
 """The manual's code runs, and its links lead somewhere."""
 
 import re
+import shlex
 import shutil
+from pathlib import Path
 
 import matplotlib
 import pytest
+from commands import whytree
 from tables import EXAMPLES, ROOT
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -30,6 +33,22 @@ def test_python_runs(page):
     for block in blocks(page, "python"):
         exec(compile(block, page.name, "exec"), names)
     assert "whytree" in "".join(blocks(page, "python"))
+
+
+def commands(page):
+    """The arguments of each `whytree` line, less those that need a cluster's machines and files."""
+    shown = "".join(blocks(page, "(?:sh|bash|console)")).replace("\\\n", " ")
+    lines = re.findall(r"^(?:\$ )?(?:python3? (?:-m whytree|run\.py)|whytree) (.*)", shown, re.M)
+    split = (shlex.split(line, comments=True) for line in lines)
+    return [words for words in split if "--cluster" not in words and words[0] != "test"]
+
+
+@pytest.mark.usefixtures("_beside_the_examples")
+@pytest.mark.parametrize("page", [p for p in PAGES if commands(p)], ids=lambda p: p.name)
+def test_commands_run(page):
+    for words in commands(page):
+        outcome = whytree("", *words)
+        assert outcome.out or Path(words[words.index("-o") + 1]).stat().st_size
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)

@@ -28,7 +28,7 @@ def replacing(path: str | os.PathLike[str]) -> Iterator[BinaryIO]:
             os.fsync(stream.fileno())
         draft.replace(target)
     except OSError as error:
-        if error.filename == str(draft):
+        if error.strerror and error.filename in (None, str(draft)):
             error.filename = os.fspath(path)
         raise
     finally:

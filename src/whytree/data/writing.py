@@ -1,6 +1,7 @@
 """Write a table as CSV, TSV, Parquet or Excel, so that its text stays text."""
 
 import gzip
+import io
 import json
 import math
 import os
@@ -66,10 +67,13 @@ def write_table(
             if suffix in TEXT_SUFFIXES:
                 return _write_text(frame, stream, delimiter, Path(path).suffix.lower() == ".gz")
             frame = pl.DataFrame([as_numbers(c) if c.name in untyped else c for c in frame])
+            # Both writers would hide a full disk behind errors of their own.
+            packed = io.BytesIO()
             if suffix == ".xlsx":
-                _write_excel(frame, stream)
+                _write_excel(frame, packed)
             else:
-                frame.write_parquet(stream)
+                frame.write_parquet(packed)
+            stream.write(packed.getbuffer())
     except OSError as error:
         raise WhytreeError(
             f"Cannot write {printable(str(path))}: {error.strerror or error}."
@@ -173,19 +177,26 @@ def _write_excel(frame: pl.DataFrame, stream: BinaryIO) -> None:
 
     frame = pl.DataFrame([_for_excel(values) for values in frame])
     _require_excel_limits(frame)
-    with xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        sheet.freeze_panes(1, 0)
-        for at, name in enumerate(frame.columns):
-            sheet.set_column(
-                at, at, min(40, max(12, len(name) + 2, 19 * (frame[name].dtype == pl.Datetime)))
-            )
-            sheet.write_string(0, at, name, bold)
-        writers = [_cell_writer(book, sheet, dtype) for dtype in frame.dtypes]
-        for number, row in enumerate(frame.iter_rows(), 1):
-            for at, value in enumerate(row):
-                if value is not None:
-                    writers[at](number, at, value)
+    try:
+        with xlsxwriter.Workbook(stream, {"constant_memory": True, "use_zip64": True}) as book:
+            _fill_sheet(book, frame)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None  # From the temporary files that hold its rows.
+
+
+def _fill_sheet(book: Any, frame: pl.DataFrame) -> None:
+    sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
+    sheet.freeze_panes(1, 0)
+    for at, name in enumerate(frame.columns):
+        sheet.set_column(
+            at, at, min(40, max(12, len(name) + 2, 19 * (frame[name].dtype == pl.Datetime)))
+        )
+        sheet.write_string(0, at, name, bold)
+    writers = [_cell_writer(book, sheet, dtype) for dtype in frame.dtypes]
+    for number, row in enumerate(frame.iter_rows(), 1):
+        for at, value in enumerate(row):
+            if value is not None:
+                writers[at](number, at, value)
 
 
 def _cell_writer(book: Any, sheet: Any, dtype: pl.DataType) -> Any:

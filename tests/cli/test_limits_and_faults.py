@@ -1,0 +1,110 @@
+"""Input past a limit, and writes that cannot finish."""
+
+import os
+import resource
+import signal
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from commands import PROGRAM, attempt, refusal, started, whytree, write
+
+ALGORITHMS = ["auto", "cart", "id3", "c45", "chaid"]
+FIT = "fit penguins.csv -t species -a cart --no-scores"
+WRITES = [
+    f"{FIT} --save out.json",
+    f"{FIT} --report out.html",
+    *(f"predict m.json penguins.csv -o out.{end}" for end in ("csv", "csv.gz", "parquet", "xlsx")),
+    "segments m.json -o out.csv",
+    "steps malware.csv -o out.txt",
+    "export m.json --to sql -o out.sql",
+    *(f"plot m.json -o out.{end}" for end in ("svg", "png", "pdf")),
+]
+
+
+def test_a_file_with_too_many_columns_is_refused_under_a_memory_cap():
+    Path("wide.csv").write_text(
+        ",".join(f"c{at}" for at in range(200_001)) + "\n" + "1," * 200_000 + "1"
+    )
+    capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", *PROGRAM, "fit", "wide.csv"]
+    with started(capped, env={"POLARS_MAX_THREADS": "2"}) as process:
+        _, err = process.communicate(timeout=100)
+    assert process.returncode == 2
+    assert b"200,001 columns in wide.csv" in err
+
+
+def test_a_text_target_with_thousands_of_values_has_to_be_meant():
+    write("t.csv", x=range(30_000), y=[f"k{at // 2}" for at in range(30_000)])
+    assert "15,000 different values" in refusal("fit t.csv")
+    assert "15,000 classes" in refusal("fit t.csv --task classification")
+
+
+def test_classes_times_categories_are_limited():
+    write("t.csv", x=[f"c{at // 2}" for at in range(30_000)], y=np.arange(30_000) % 9000)
+    assert "category of 'x'" in refusal("fit t.csv --task classification")
+
+
+@pytest.mark.parametrize("algorithm", ALGORITHMS)
+def test_classes_times_nodes_are_limited(algorithm, monkeypatch):
+    monkeypatch.setattr("whytree.data.limits.MAX_CLASS_COUNTS", 12)
+    outcome = attempt(f"fit penguins.csv -t species -a {algorithm}")
+    assert outcome.status == 2
+    assert "3 classes would pass the limit of 12" in outcome.err
+
+
+@pytest.mark.parametrize(
+    ("limit", "words"), [("MAX_ROWS", "344 rows"), ("MAX_CATEGORIES", "3 categories in 'island'")]
+)
+def test_rows_and_categories_are_limited(limit, words, monkeypatch):
+    monkeypatch.setattr(f"whytree.data.encoding.{limit}", 2)
+    assert words in refusal(FIT)
+
+
+def test_a_huge_model_file_is_refused_unread():
+    with Path("m.json").open("wb") as sparse:
+        sparse.truncate(1 << 40)
+    assert "limit is 1 GiB" in refusal("export m.json")
+
+
+@pytest.mark.parametrize("line", WRITES)
+def test_a_full_disk_leaves_the_old_file(line):
+    whytree(f"{FIT} --save m.json")
+    whytree(line)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    usual = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (300, usual[1]))
+    try:
+        outcome = attempt(line)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, usual)
+    assert outcome.status == 2
+    assert line.split()[-1] in outcome.err.splitlines()[-1]
+    assert before == {path: path.read_bytes() for path in Path().iterdir()}
+
+
+@pytest.mark.parametrize("sign", [signal.SIGKILL, signal.SIGTERM])
+def test_a_kill_during_a_write_leaves_the_old_file(sign):
+    Path("m.json").write_text("old")
+    program = (
+        f"import os; os.fsync = lambda _: os.kill(os.getpid(), {sign.value})\n"
+        "from whytree.cli import main; main()"
+    )
+    arguments = [sys.executable, "-c", program, "fit", "malware.csv", "--save", "m.json"]
+    with started(arguments) as process:
+        process.communicate(timeout=100)
+    assert process.returncode in (-sign, 128 + sign)
+    assert Path("m.json").read_text() == "old"
+
+
+@pytest.mark.parametrize("line", ["predict m.json malware.csv", "export m.json --to sql", "--help"])
+def test_a_closed_pipe_gives_no_traceback(line):
+    whytree("fit malware.csv --save m.json")
+    reading, writing = os.pipe()
+    os.close(reading)
+    with started([*PROGRAM, *line.split()], stdout=writing, stdin=subprocess.DEVNULL) as process:
+        _, err = process.communicate(timeout=100)
+    os.close(writing)
+    assert process.returncode in (1, 141)
+    assert b"Error" not in err
