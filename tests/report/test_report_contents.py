@@ -104,9 +104,10 @@ def test_names_stay_out_even_when_the_tree_splits_on_them(estimator):
 @pytest.mark.parametrize("estimator", [whytree.DecisionTreeClassifier, whytree.ID3Classifier])
 def test_names_stay_out_when_most_rows_have_none(estimator):
     X, y = {"name": [f"SECRET{n}" for n in range(30)] + [None] * 70}, np.arange(100) % 2
-    page = export_html(estimator().fit(X, y), X, y)
-    assert "name, whose values identify rows" in part(page, "summary")
-    assert "SECRET" not in page
+    model = estimator().fit(X, y)
+    for page in (export_html(model), export_html(model, X, y)):
+        assert "name, whose values identify rows" in part(page, "summary")
+        assert "SECRET" not in page
 
 
 def test_the_form_offers_only_categories_that_the_tree_lists():

@@ -22,7 +22,7 @@ def algorithm_class(name: str) -> type[Algorithm]:
 def configured(name: str, **options: Any) -> Algorithm:
     """An algorithm with its options, which go by the estimators' parameter names."""
     kind = algorithm_class(name)
-    if unknown := sorted(options.keys() - {field.name for field in fields(kind)}):
+    if unknown := sorted(options.keys() - kind.option_names()):
         raise WhytreeError(f"{kind.title} has no option {unknown[0]}. Leave it out.")
     return kind(**options)
 

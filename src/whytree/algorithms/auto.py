@@ -1,7 +1,7 @@
 """The default tree: CART grown in a few ways, with the way and the size chosen on held-out rows."""
 
 import shlex
-from collections.abc import Iterator
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
 
@@ -20,10 +20,10 @@ from whytree.algorithms.sizing import (
     pruning_table,
     trial,
 )
-from whytree.data.folds import apart, fold_masks, hold_out_mask
 from whytree.data.training import Training
 from whytree.grow.assembling import grow_tree
 from whytree.grow.guarding import guarded, too_sparse
+from whytree.grow.holding_out import HeldOut, apart, held_out_rows
 from whytree.grow.lookahead import grow_ahead
 from whytree.grow.memory import MemoryRows
 from whytree.grow.recipe import Recipe
@@ -40,8 +40,6 @@ DEEPEST = 30
 FEW_ROWS, FEW_ROWS_PENALTY = 50, 0.04
 """Below this many rows folds are too small to judge by, so a leaf must save a set share of the
 rows' weight, or of a number target's variance."""
-LARGE_ROWS, HELD_OUT_SHARE = 100_000, 0.2
-"""Above this many rows, one hold-out judges as well as five folds."""
 REGRESSION_LEAF_ROWS = (10, 3, 25)
 """A mean needs rows to be steady, and noisier targets need more."""
 LOOKAHEAD_PASSES, LOOKAHEAD_WORK = 300, 2e7
@@ -85,7 +83,7 @@ class Auto(Algorithm):
 
     def learn(self, training: Source, costs: Array | None, run: Run) -> Model:
         search = _Search(self, training, costs, run)
-        if training.n_rows < FEW_ROWS:
+        if not search.folds:
             return search.without_folds()
         with job_of(training.n_cells * LOOKAHEAD_PASSES):
             return search.best_model()
@@ -104,14 +102,16 @@ class _Search:
 
     def __init__(self, auto: Auto, training: Source, costs: Array | None, run: Run) -> None:
         self.auto, self.training, self.costs, self.run = auto, training, costs, run
-        self.seed, self.n_grown = options.seed_of(auto.random_state), 0
-        self.leaf_rows = (1,) if training.n_classes else REGRESSION_LEAF_ROWS
+        self.n_grown = 0
+        self.leaf_rows: tuple[float, ...] = (1,) if training.n_classes else REGRESSION_LEAF_ROWS
         if auto.min_samples_leaf is not None or training.n_rows < FEW_ROWS:
-            self.leaf_rows = (auto.min_samples_leaf or 1,)  # type: ignore[assignment]
+            self.leaf_rows = (auto.min_samples_leaf or 1,)
         levels = min(np.log2(training.n_rows + 1), auto.max_depth or DEEPEST)
         affordable = training.n_cells * levels * max(levels, 2) < LOOKAHEAD_WORK
         self.looks_ahead = isinstance(training, Training) and affordable
-        self.is_large = training.n_rows > LARGE_ROWS or not isinstance(training, Training)
+        self.folds: Sequence[HeldOut] = []
+        if training.n_rows >= FEW_ROWS:
+            self.folds = held_out_rows(training, None, options.seed_of(auto.random_state))
 
     def without_folds(self) -> Model:
         way = _Way(self.leaf_rows[0])
@@ -149,29 +149,17 @@ class _Search:
         depth = int(whole.tree.depth[alphas > penalty].max(initial=2)) + 2
         return _Way(way.leaf_rows, penalty, min(depth, self.auto.max_depth or DEEPEST))
 
-    def _folds(self) -> Iterator[Any]:
-        """Masks of held-out rows, or None for a cluster's own hold-out."""
-        if not isinstance(self.training, Training):
-            yield None
-        elif self.is_large:
-            yield hold_out_mask(self.training, HELD_OUT_SHARE, self.seed)
-        else:
-            yield from fold_masks(self.training, self.seed)
-
     def _judged(self, way: _Way) -> Trial:
-        training, masks, trials = self.training, list(self._folds()), {}
-        side_by_side = len(masks) > 1 and training.n_cells <= _SIDE_BY_SIDE_CELLS
+        training, trials = self.training, {}
+        side_by_side = len(self.folds) > 1 and training.n_cells <= _SIDE_BY_SIDE_CELLS
 
         def judge(fold: int, _thread: int) -> None:
-            if isinstance(training, Training):
-                learning, held = apart(training, masks[fold])
-            else:
-                learning, held = training.hold_out(HELD_OUT_SHARE, self.seed)  # type: ignore[assignment]
+            learning, held = apart(training, self.folds[fold])
             model = self._grown(way, learning, Threads(1) if side_by_side else self.run.threads)
             trials[fold] = trial(self._ladder(model), held)
 
-        self.run.threads.each(judge, range(len(masks)), 4 * training.n_cells * side_by_side)
-        return added([trials[fold] for fold in range(len(masks))])
+        self.run.threads.each(judge, range(len(self.folds)), 4 * training.n_cells * side_by_side)
+        return added([trials[fold] for fold in range(len(self.folds))])
 
     def _grown(self, way: _Way, rows: Source, threads: Threads) -> Model:
         """An unpruned tree, with observed counts."""
@@ -203,7 +191,7 @@ class _Search:
     def _advance(self, within_tree: float) -> None:
         if self.run.progress is not None:
             n_ways = len(self.leaf_rows) + self.looks_ahead
-            n_trees = n_ways * (1 if self.is_large else 5) + 1 + (n_ways > 1)
+            n_trees = n_ways * len(self.folds) + 1 + (n_ways > 1)
             self.run.progress(min(1.0, (self.n_grown + within_tree) / n_trees))
 
     def _within_size(self, model: Model) -> Model:

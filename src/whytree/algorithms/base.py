@@ -46,8 +46,12 @@ class Algorithm(ABC):
         for name, value in self.options().items():
             check_option(name, value, self.checks.get(name, ()))
 
+    @classmethod
+    def option_names(cls) -> list[str]:
+        return [field.name for field in fields(cls)]
+
     def options(self) -> dict[str, Any]:
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: getattr(self, name) for name in self.option_names()}
 
     @abstractmethod
     def recipe(self, training: Source) -> Recipe:

@@ -11,9 +11,10 @@ from whytree.cli.problem import Problem
 from whytree.cli.progress import Working
 from whytree.cli.terminal import emit, emit_json, note, say
 from whytree.export.text import export_text
+from whytree.grow.holding_out import HeldOut
 from whytree.grow.source import Source
 from whytree.scoring.costs import cost_sentence
-from whytree.scoring.honest import HeldOut, HonestScores, honest_scores
+from whytree.scoring.honest import HonestScores, honest_scores
 from whytree.store.files import save
 from whytree.tree import Model
 

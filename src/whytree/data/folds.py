@@ -39,8 +39,3 @@ def undivided(share: float, n_rows: int) -> WhytreeError:
         f"A test size of {share} does not divide {counted(n_rows, 'row')} in two. Give "
         "a share between 0 and 1, such as 0.25."
     )
-
-
-def apart(training: Training, held: Array) -> tuple[Training, Training]:
-    """The rows to learn from, and those held out."""
-    return training.take(np.flatnonzero(~held)), training.take(np.flatnonzero(held))

@@ -105,8 +105,6 @@ class MergeHistory(NamedTuple):
     test: Test | None
     """Of the final groups, unadjusted. None if they do not all have the least size."""
     log_multiplier: float
-    unmerged_log_p: float | None
-    """Only for a nominal column of many categories, which is refused if above `alpha_split`."""
     score: float
     """As in `Candidates`: -(test.log_p + log_multiplier), or -inf if the column has no split."""
 
@@ -121,7 +119,7 @@ def merge_history(
     table = Tables(tables.node[own], tables.column[own], start, key, tables.stats[groups])
     desk, scored = _desk_for(table), blank_scored(table)
     scan_merged(rules, merging, nodes, table, desk, scored)
-    n_made, n_standing, *test, multiplier, unmerged = desk.verdict.tolist()
+    n_made, n_standing, *test, multiplier, _ = desk.verdict.tolist()
     merges = [
         Merge(int(kept), int(taken), Test(*pair_test), _CAUSES[int(cause)])
         for kept, taken, *pair_test, cause in desk.merges[: int(n_made)].tolist()
@@ -135,6 +133,5 @@ def merge_history(
         scored.branch,
         Test(*test) if tested else None,
         multiplier if tested else 0.0,
-        None if np.isnan(unmerged) else unmerged,
         float(scored.score[0]),
     )

@@ -104,10 +104,7 @@ def prune_by_errors(tree: Tree, training: Training, pessimism: Pessimism | None)
 def _training_errors(tree: Tree) -> tuple[Array, Array]:
     """By node: as a leaf, and as it stands."""
     errors = tree.weight - tree.outcome.max(axis=1)
-    below = np.where(tree.is_leaf, errors, 0.0)
-    for level in tree.levels[:0:-1]:
-        np.add.at(below, tree.parent[level], below[level].copy())
-    return errors, below
+    return errors, tree.subtree_sums(np.where(tree.is_leaf, errors, 0.0))
 
 
 def _lowers_errors(tree: Tree) -> Array:

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.data.cells import Cells
-from whytree.tree import Column, Model, Schema, Tree
+from whytree.tree import SPREAD, Column, Model, Schema, Tree
 
 _FEWEST_IDENTIFIERS = 10
 
@@ -21,16 +21,34 @@ def identifiers(model: Model, cells: Cells | None) -> list[int]:
     """The used columns in which most rows have a value of their own, as with names.
 
     The tree does not record how many rows had a gap. Where `cells` may be its rows, those tell.
+    Otherwise the branches that take no gaps do.
     """
     n_rows, found = model.tree.n_rows[0], []
     for at in model.tree.used_features.tolist():
-        n_known = n_rows
+        if (size := len(model.schema.columns[at].categories)) < _FEWEST_IDENTIFIERS:
+            continue
         if cells is not None and cells.n_rows == n_rows:
-            n_known = np.count_nonzero(~np.isnan(cells.column(at)))
-        size = len(model.schema.columns[at].categories)
-        if size >= _FEWEST_IDENTIFIERS and size > n_known / 2:
+            rows_each = np.count_nonzero(~np.isnan(cells.column(at))) / size
+        else:
+            rows_each = min(n_rows / size, _rows_per_category_beside_gaps(model.tree, at))
+        if rows_each < 2:
             found.append(at)
     return found
+
+
+def _rows_per_category_beside_gaps(tree: Tree, feature: int) -> float:
+    """At the column's largest split that met gaps, on the branches that they do not take."""
+    splits = np.flatnonzero((tree.feature == feature) & tree.missing_learned)
+    if not len(splits):
+        return np.inf
+    node = int(splits[tree.n_rows[splits].argmax()])
+    children, branches = tree.n_rows[tree.children(node)], tree.node_codes(node)[1]
+    if tree.missing[node] == SPREAD:
+        # Every branch counts the rows with gaps.
+        n_gaps = (children.sum() - tree.n_rows[node]) / (len(children) - 1)
+        return float(tree.n_rows[node] - n_gaps) / len(branches)
+    n_rows = children.sum() - children[tree.missing[node]]
+    return float(n_rows) / max(1, np.count_nonzero(branches != tree.missing[node]))
 
 
 def anonymised(model: Model, withheld: list[int]) -> Model:

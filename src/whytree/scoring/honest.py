@@ -4,12 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from operator import add
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any
 
 import numpy as np
 
-from whytree.data.folds import apart, fold_masks, hold_out_mask, undivided
 from whytree.data.training import Training
+from whytree.grow.holding_out import HeldOut, apart
 from whytree.grow.source import Source
 from whytree.scoring.class_scores import ClassScores
 from whytree.scoring.evaluation import Evaluation, scores_on
@@ -18,8 +18,6 @@ from whytree.tree.aligning import aligned
 from whytree.tree.naming import label_text
 from whytree.tree.wording import counted, first_few, printable
 
-LARGE_ROWS, LARGE_TEST_SIZE = 100_000, 0.2
-"""Above this many rows one hold-out is as precise as anyone needs, at a fifth of the work."""
 FEW_ROWS = 50
 
 
@@ -64,33 +62,6 @@ class HonestScores:
         return "\n".join([*aligned(self.table()), *self.remarks])
 
 
-class Draw(NamedTuple):
-    """A hold-out that rows on a cluster draw for themselves."""
-
-    share: float
-    seed: int
-
-
-HeldOut: TypeAlias = Array | Draw
-
-
-def held_out_rows(
-    training: Source, test_size: float | None = None, seed: int = 0
-) -> Sequence[HeldOut]:
-    """For each refit, a mask of the rows that it is scored on. Classes are shared out evenly."""
-    if not isinstance(training, Training):
-        draw = Draw(LARGE_TEST_SIZE if test_size is None else test_size, seed)
-        divides = all(part.n_rows for part in training.hold_out(*draw))
-        if not divides and test_size is not None:
-            raise undivided(test_size, training.n_rows)
-        return [draw] * divides
-    if test_size is None and training.n_rows > LARGE_ROWS:
-        test_size = LARGE_TEST_SIZE
-    if test_size is None:
-        return fold_masks(training, seed)
-    return [hold_out_mask(training, test_size, seed)]
-
-
 def honest_scores(
     model: Model,
     training: Source,
@@ -105,18 +76,12 @@ def honest_scores(
         return HonestScores(seen, remarks=remarks, focus=model.focus)
     parts = []
     for tested in held_out:
-        learning, held = _apart(training, tested)
+        learning, held = apart(training, tested)
         parts.append(held.summed(partial(scores_on, refit(learning), n_jobs=n_jobs)))
     unseen = reduce(add, parts)
     if isinstance(unseen, ClassScores):
         unseen = replace(unseen, usual_answer=int(model.decisions[0]))
     return HonestScores(seen, unseen, len(held_out), _remarks(model, training, unseen), model.focus)
-
-
-def _apart(training: Source, tested: HeldOut) -> tuple[Source, Source]:
-    if isinstance(training, Training):
-        return apart(training, np.asarray(tested))
-    return training.hold_out(*tested)
 
 
 def _class_rows(training: Training) -> Array:

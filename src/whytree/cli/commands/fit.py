@@ -42,7 +42,7 @@ def fit(
     from whytree.cli import fitting
     from whytree.cli.growing import algorithm_for
     from whytree.cli.problem import read_problem
-    from whytree.scoring.honest import held_out_rows
+    from whytree.grow.holding_out import held_out_rows
 
     name, seed = growing.algorithm or "auto", growing.random_state or 0
     with ExitStack() as exits:

@@ -1,6 +1,6 @@
 """Set a fit up again: its algorithm, its table, and the rows that reach each node."""
 
-from dataclasses import fields, replace
+from dataclasses import replace
 from typing import cast
 
 import numpy as np
@@ -21,7 +21,7 @@ class Replay:
         self.model = replace(model, schema=training.schema)
         # The parameters also hold those of the table and of a cluster.
         kind = algorithm_class(model.algorithm)
-        names = model.params.keys() & {field.name for field in fields(kind)}
+        names = model.params.keys() & kind.option_names()
         self.algorithm = kind(**{name: model.params[name] for name in names})
         self.training = cast(Training, self.algorithm.weighted(training, model.costs))
         self.row_numbers, factors = row_numbers, None
