@@ -191,3 +191,24 @@ def test_the_report_holds_the_scores_on_unseen_rows():
 def test_costs_are_suggested_once_for_a_single_leaf():
     write("t.csv", x=[1, 2] * 50, y=["good"] * 90 + ["bad"] * 10)
     assert whytree("fit t.csv").out.count("--cost bad=") == 1
+
+
+@pytest.mark.parametrize(
+    ("option", "algorithm"),
+    [
+        ("--criterion gini", "cart"),
+        ("--no-prune", "c45"),
+        ("--exhaustive", "chaid"),
+        ("--seed 1", "auto"),
+    ],
+)
+def test_an_option_of_another_algorithm_chooses_it(option, algorithm):
+    outcome = whytree(f"fit malware.csv --json {option}")
+    assert outcome.json["algorithm"] == algorithm
+    assert (f"Used --algorithm {algorithm}" in outcome.err) == (algorithm != "auto")
+    assert "does not apply" in refusal("fit malware.csv -a id3 --exhaustive")
+
+
+def test_rows_without_weight_are_counted():
+    write("t.csv", x=[1, 2, 3, 4], w=[0, 1, 0, 2], y=["a", "a", "b", "b"])
+    assert "Left out 2 rows with a weight of 0" in whytree("fit t.csv --weight w").err

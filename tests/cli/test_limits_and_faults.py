@@ -68,13 +68,15 @@ def test_a_huge_model_file_is_refused_unread():
     assert "limit is 1 GiB" in refusal("export m.json")
 
 
+@pytest.mark.filterwarnings("ignore:.*ZipFile.__del__")
 @pytest.mark.parametrize("line", WRITES)
 def test_a_full_disk_leaves_the_old_file(line):
     whytree(f"{FIT} --save m.json")
     whytree(line)
     before = {path: path.read_bytes() for path in Path().iterdir()}
     usual = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (300, usual[1]))
+    room = Path(line.split()[-1]).stat().st_size // 4
+    resource.setrlimit(resource.RLIMIT_FSIZE, (room, usual[1]))
     try:
         outcome = attempt(line)
     finally:

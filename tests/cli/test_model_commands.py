@@ -152,3 +152,18 @@ def test_every_command_takes_a_tree_of_one_leaf():
 )
 def test_mistakes(line, words):
     assert words in refusal(line)
+
+
+def test_a_category_that_training_never_had_is_named():
+    whytree("fit malware.csv -a id3 --save m.json")
+    write("t.csv", **{"Attack Type": ["DDoS", "Worm"]})
+    assert 'never had "Worm" in "Attack Type"' in whytree("predict m.json t.csv").err
+
+
+def test_percent_signs_in_only_one_file_have_to_be_settled():
+    write("signs.csv", x=["2%", "7%"], y=["a", "b"])
+    write("bare.csv", x=[0.02, 0.07])
+    whytree("fit signs.csv -a cart --save m.json")
+    assert "--type x=percent" in refusal("predict m.json bare.csv")
+    settled = whytree("predict m.json bare.csv --type x=percent").table
+    assert settled.rows() == [("0.02", "a"), ("0.07", "b")]

@@ -94,7 +94,7 @@ class Auto(Algorithm):
         return "any split here was pruned, since trees of that size did no better on held-out rows"
 
     def why_no_split(self) -> str:
-        return "no split predicts held-out rows better than one answer for all"
+        return "no split improves enough on one answer for all"
 
 
 class _Search:

@@ -47,7 +47,8 @@ def run(arguments: Sequence[str]) -> int:
         return CLOSED_PIPE
     except typer.TyperException as error:
         path = getattr(getattr(error, "ctx", None), "command_path", "whytree")
-        message = f"{' '.join(error.format_message().split())} See {path} --help."
+        fault = " ".join(error.format_message().split())
+        message = f"{fault}{'.' * fault[-1:].isalnum()} See {path} --help."
     except WhytreeError as error:
         message = str(error)
     except OSError as error:

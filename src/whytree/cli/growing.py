@@ -23,12 +23,28 @@ _FLAGS = {
 }
 
 
-def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> Algorithm:
-    """Without a schema, costs are left out: that serves to check the rest before reading."""
+def algorithm_name(growing: Growing, default: str) -> tuple[str, list[str]]:
+    """The one asked for, the default, or else the first that takes every option; and a note."""
+    # Every algorithm has folds to seed, and bins on a cluster.
+    options = sorted(_given(growing).keys() - {"random_state", "max_bins"})
+    takers = [name for name in (default, *_ALGORITHMS) if all(takes(name, o) for o in options)]
+    if growing.algorithm or not takers or takers[0] == default:
+        return growing.algorithm or default, []
+    lacking = listed(_flag(option) for option in options if not takes(default, option))
+    return takers[0], [f"Used --algorithm {takers[0]}, since {default} does not take {lacking}."]
+
+
+def _given(growing: Growing) -> dict[str, Any]:
     options = {key: value for key, value in asdict(growing).items() if value is not None}
     options.pop("algorithm", None)
     for negation in [key for key in options if key.startswith("no_")]:
         options[negation.removeprefix("no_")] = not options.pop(negation)
+    return options
+
+
+def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> Algorithm:
+    """Without a schema, costs are left out: that serves to check the rest before reading."""
+    options = _given(growing)
     if not 0 <= options.get("random_state", 0) < 2**32:
         raise WhytreeError("--seed must be a whole number from 0 to 4294967295.")
     if growing.n_jobs == 0:

@@ -31,7 +31,7 @@ def predict_file(
     untyped = table.names if table.delimiter else ()
     delimiter = separator_for(output, table.delimiter)
     written = write_table(frame, output, delimiter=delimiter, untyped=untyped)
-    return [*rows.notes, *routing_notes(rows.X, located), *renamings, *written]
+    return [*rows.notes, *routing_notes(model, rows.X, located), *renamings, *written]
 
 
 def separator_for(output: str | None, delimiter: str) -> str:

@@ -16,6 +16,7 @@ from whytree.data.reading.options import quoted
 from whytree.data.training import training_set
 from whytree.errors import WhytreeError
 from whytree.grow.source import Source
+from whytree.tree.wording import counted
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,8 @@ def read_problem(path: str, reading: Reading, columns: Columns, growing: Growing
     training = training_set(rows.X, y, rows.weights, classify=classify)
     training = replace(training, schema=table.remember(training.schema))
     notes, guessed = [*table.notes, *rows.notes, *guesses], columns.target is None
+    if weightless := len(y) - training.n_rows:
+        notes.append(f"Left out {counted(weightless, 'row')} with a weight of 0.")
     return Problem(replace(rows, y=y), training, guessed, roles.identifiers, Gaps.of(rows.X), notes)
 
 

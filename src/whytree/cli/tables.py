@@ -142,11 +142,23 @@ def chosen_row(rows: Rows, number: int) -> pl.DataFrame:
     return rows.X[number - 1]
 
 
-def routing_notes(X: pl.DataFrame, located: Located) -> list[str]:
+def routing_notes(model: Model, X: pl.DataFrame, located: Located) -> list[str]:
     """What in these rows the model had to take on trust."""
     notes = []
     if unseen := int(located.met_unseen.sum()):
+        new = _new_categories(model, X, located)
         notes.append(f"{counted(unseen, 'row')} met an unseen category at a split.")
+        notes += [f"Training never had {listed(new, 3)}."] if new else []
     if len(X) > 1 and (empty := [quoted(column.name) for column in X if not column.count()]):
         notes.append(f"{listed(empty)}: missing in all {len(X):,} rows.")
     return notes
+
+
+def _new_categories(model: Model, X: pl.DataFrame, located: Located) -> list[str]:
+    """One from each column, since a column that is coded another way has nothing but."""
+    found = []
+    for at in model.tree.used_features.tolist():
+        column = model.schema.columns[at]
+        if column.is_categorical and (is_new := located.cells.column(at) < 0).any():
+            found.append(f"{quoted(X[column.name][int(is_new.argmax())])} in {quoted(column.name)}")
+    return found

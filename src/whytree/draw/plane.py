@@ -36,7 +36,12 @@ class Scale:
             return cls(feature, column, (-0.5, len(column.categories) - 0.5), _JITTER)
         known = values.astype(float)
         known = known[np.abs(known) < _LARGEST]
-        if not len(known) or column.is_categorical:
+        if column.is_categorical:
+            raise WhytreeError(
+                f"The model has no categories of {column.name!r} to draw: a saved one keeps only "
+                "those of the columns that it splits on. Choose another."
+            )
+        if not len(known):
             raise WhytreeError(f"Column {column.name!r} has no values to draw. Choose another.")
         low, high = float(known.min()), float(known.max())
         levels = np.unique(known)

@@ -1,5 +1,6 @@
 """Write any kind of plot to a file, without pyplot and so without a display."""
 
+import io
 import os
 from importlib import import_module
 from pathlib import Path
@@ -60,5 +61,8 @@ def _save_figure(figure: Any, path: str | os.PathLike[str], file_format: str) ->
     # A large picture gives up some sharpness, but never legibility, to stay a size that opens.
     dpi = min(_SHARP_DPI, max(_PLAIN_DPI, (_SHARP_PIXELS / figure.get_size_inches().prod()) ** 0.5))
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(file_format)
-    with rc_context({"svg.hashsalt": "whytree", "pdf.fonttype": 42}), replacing(path) as stream:
-        figure.savefig(stream, format=file_format, dpi=int(dpi), metadata=undated)
+    drawn = io.BytesIO()  # The PDF writer would hide a full disk behind an error of its own.
+    with rc_context({"svg.hashsalt": "whytree", "pdf.fonttype": 42}):
+        figure.savefig(drawn, format=file_format, dpi=int(dpi), metadata=undated)
+    with replacing(path) as stream:
+        stream.write(drawn.getbuffer())

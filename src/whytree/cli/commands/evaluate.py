@@ -30,7 +30,7 @@ def evaluate(
         with Working():
             located = locate(model, rows.X)
             scores = evaluation.evaluate(model, located.cells, rows.y, rows.weights)
-        notes = [*rows.notes, *routing_notes(rows.X, located)]
+        notes = [*rows.notes, *routing_notes(model, rows.X, located)]
     else:
         from whytree.cli.cluster.answers import score_pieces
 

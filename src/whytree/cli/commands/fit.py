@@ -1,6 +1,7 @@
 """`whytree fit`."""
 
 from contextlib import ExitStack
+from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -40,11 +41,14 @@ def fit(
     check_outputs([save, report], files)
 
     from whytree.cli import fitting
-    from whytree.cli.growing import algorithm_for
+    from whytree.cli.growing import algorithm_for, algorithm_name
     from whytree.cli.problem import read_problem
     from whytree.grow.holding_out import held_out_rows
 
-    name, seed = growing.algorithm or "auto", growing.random_state or 0
+    (name, choice), seed = algorithm_name(growing, "auto"), growing.random_state or 0
+    if choice:
+        # It may decide the task, as C4.5 does.
+        growing = replace(growing, algorithm=name)  # type: ignore[arg-type]
     with ExitStack() as exits:
         if cluster is None:
             algorithm_for(name, growing)
@@ -57,6 +61,7 @@ def fit(
             problem = problem_in(pieces, reading, columns, growing, max_bins)
         algorithm = algorithm_for(name, growing, problem.training.schema)
         held_out = [] if no_scores else held_out_rows(problem.training, test_size, seed)
+        problem.notes.extend(choice)
         fitting.announce(problem, as_json)
         result = fitting.fit_and_score(problem, algorithm, held_out)
     # Files first, so that a closed pipe loses nothing.

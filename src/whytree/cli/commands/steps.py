@@ -36,7 +36,7 @@ def steps(
     """
     check_outputs([output], [data])
 
-    from whytree.cli.growing import algorithm_for
+    from whytree.cli.growing import algorithm_for, algorithm_name
     from whytree.cli.problem import read_problem
     from whytree.cli.progress import Working
     from whytree.cli.screen import heading
@@ -45,9 +45,9 @@ def steps(
     problem = read_problem(data, reading, columns, growing)
     training, rows = problem.training, problem.rows
     assert rows is not None
-    name = growing.algorithm or ("id3" if training.n_classes else "cart")
+    name, choice = algorithm_name(growing, "id3" if training.n_classes else "cart")
     algorithm = algorithm_for(name, growing, training.schema)
-    note(*heading(problem), *problem.notes)
+    note(*heading(problem), *problem.notes, *choice)
     with Working() as working:
         model = algorithm.fit(training, working.advance)
         worked = worked_steps(
