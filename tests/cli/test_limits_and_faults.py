@@ -24,15 +24,25 @@ WRITES = [
 ]
 
 
+def refusal_within_4_gb(data):
+    capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", *PROGRAM, "fit", data]
+    with started(capped, env={"POLARS_MAX_THREADS": "2"}) as process:
+        _, err = process.communicate(timeout=100)
+    assert process.returncode == 2
+    return err.decode()
+
+
 def test_a_file_with_too_many_columns_is_refused_under_a_memory_cap():
     Path("wide.csv").write_text(
         ",".join(f"c{at}" for at in range(200_001)) + "\n" + "1," * 200_000 + "1"
     )
-    capped = ["sh", "-c", 'ulimit -v 4000000 && exec "$@"', "sh", *PROGRAM, "fit", "wide.csv"]
-    with started(capped, env={"POLARS_MAX_THREADS": "2"}) as process:
-        _, err = process.communicate(timeout=100)
-    assert process.returncode == 2
-    assert b"200,001 columns in wide.csv" in err
+    assert "200,001 columns in wide.csv" in refusal_within_4_gb("wide.csv")
+
+
+def test_a_file_too_large_for_a_memory_cap_is_refused_unread():
+    with Path("large.csv").open("wb") as sparse:
+        sparse.truncate(2_000_000_000)
+    assert "needs at least 6.0 GB" in refusal_within_4_gb("large.csv")
 
 
 def test_a_text_target_with_thousands_of_values_has_to_be_meant():
@@ -110,3 +120,19 @@ def test_a_closed_pipe_gives_no_traceback(line):
     os.close(writing)
     assert process.returncode in (1, 141)
     assert b"Error" not in err
+
+
+def test_ctrl_c_during_a_callback_still_stops_the_command():
+    program = """
+import ctypes, signal, time, whytree.cli as cli
+signal.signal(signal.SIGINT, signal.default_int_handler)
+def run(_):
+    ctypes.CFUNCTYPE(None)(lambda: signal.raise_signal(signal.SIGINT))()
+    for _ in range(1000):
+        time.sleep(0.01)
+cli.run = run
+cli.main()
+"""
+    with started([sys.executable, "-c", program]) as process:
+        _, err = process.communicate(timeout=100)
+    assert (process.returncode, err) == (130, b"")

@@ -12,7 +12,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 from tables import EXAMPLES
 
-from whytree import DecisionTreeClassifier, WhytreeError
+from whytree import DecisionTreeClassifier, ID3Classifier, WhytreeError
 
 
 @pytest.fixture(scope="module")
@@ -70,3 +70,9 @@ def test_a_pipeline_that_encodes_text_as_sparse_columns(penguins):
 def test_a_bad_option_is_named(options, message, penguins):
     with pytest.raises(WhytreeError, match=message):
         DecisionTreeClassifier(**options).fit(*penguins)
+
+
+def test_a_mapping_of_single_values_is_one_row():
+    model = ID3Classifier().fit({"sky": ["Sun", "Fog"], "n": [1, 1]}, ["out", "in"])
+    assert model.predict({"sky": "Sun"}).tolist() == ["out"]
+    assert model.predict({"sky": "Sun", "n": 1}).tolist() == ["out"]

@@ -60,6 +60,9 @@ def test_percentages_on_another_scale_are_refused_until_settled(saved, training,
     model = fitted(table)
     with pytest.raises(WhytreeError, match=f"--type x={fix}"):
         read_table(saved(new), model=model)
+    with pytest.raises(WhytreeError, match=f"--type x={fix}"):
+        model.predict(read_table(saved(new)).drop("y"))
+    assert model.predict(read_table(saved(new), types={"x": fix})).tolist() == ["a", "b"]
     assert read_table(saved(new), model=model, types={"x": fix}).equals(table)
 
 

@@ -6,7 +6,9 @@ they run, so that `--help` is quick. Results go to standard output, and notes to
 
 import gc
 import os
+import signal
 import sys
+import threading
 from collections.abc import Sequence
 from typing import NoReturn
 
@@ -19,6 +21,7 @@ def main() -> NoReturn:
     # Imports make many objects and little garbage, and nothing here gains from BLAS's threads.
     gc.set_threshold(200_000)
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    sys.unraisablehook = _interrupt_again
     try:
         status = run(sys.argv[1:])
     except KeyboardInterrupt:
@@ -28,6 +31,14 @@ def main() -> NoReturn:
         os.dup2(os.open(os.devnull, os.O_WRONLY), 1)
     gc.freeze()
     sys.exit(status)
+
+
+def _interrupt_again(lost: "sys.UnraisableHookArgs") -> None:
+    """Python drops a Ctrl-C that arrives during a callback, and Numba's compiler makes many."""
+    if lost.exc_type is KeyboardInterrupt:
+        threading.Timer(0.02, signal.raise_signal, [signal.SIGINT]).start()
+    else:
+        sys.__unraisablehook__(lost)
 
 
 def run(arguments: Sequence[str]) -> int:

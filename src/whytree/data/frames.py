@@ -48,6 +48,8 @@ class Frame:
         return X
 
     def _from_python(self, X: Mapping[Any, Any] | list[Any] | tuple[Any, ...]) -> Array:
+        if isinstance(X, Mapping) and any(map(_is_one_value, X.values())):
+            X = [X]  # One row.
         if isinstance(X, Mapping):
             self.names = [str(name) for name in X]
             return _objects([list(column) for column in X.values()], "column").T
@@ -102,6 +104,10 @@ def one_row(row: Any) -> Frame:
             f"Expected one row, such as {{'column': value}}, but was given {frame.n_rows:,}."
         )
     return frame
+
+
+def _is_one_value(value: Any) -> bool:
+    return isinstance(value, str | bytes) or not np.iterable(value)
 
 
 def _base(array: Array) -> Array:

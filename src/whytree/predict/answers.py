@@ -11,6 +11,8 @@ from whytree.tree import Array, Model
 
 def locate(model: Model, X: Any, n_jobs: int | None = None) -> Located:
     """Send a table's rows down the tree. Only the columns that it splits on are read."""
+    if hasattr(type(X), "require_scale_of"):  # A frame from `read_table`.
+        X.require_scale_of(model)
     return route(model.tree, encode(model.schema, X, model.tree.used_features), n_jobs)
 
 

@@ -1,13 +1,14 @@
 """Carry how a file was written (spellings, markers, notation) to the model fitted on it."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Collection, Mapping
 from dataclasses import replace
 from functools import wraps
 from typing import Any
 
 import polars as pl
 
-from whytree.tree.schema import Column, Schema
+from whytree.data.reading.percents import require_same_scale
+from whytree.tree import Column, Model, Schema
 
 _HABITS = ("spellings", "missing_markers", "decimal_mark", "grouped", "unit", "date_format")
 
@@ -25,9 +26,14 @@ class ReadFrame(pl.DataFrame):
     """A Polars frame that knows its file's habits, as do the frames that its methods return."""
 
     _habits: Mapping[str, Column] = {}
+    _settled: Collection[str] = ()
+    """The columns whose scale the user gave, or that were read for a model."""
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return with_habits, (pl.DataFrame(self), self._habits)
+        return with_habits, (pl.DataFrame(self), self._habits, self._settled)
+
+    def require_scale_of(self, model: Model) -> None:
+        require_same_scale(model, self, self._habits, self._settled)
 
     def remember(self, schema: Schema) -> Schema:
         """`schema`, learnt from this frame, with the habits that its user's edits left true."""
@@ -53,9 +59,11 @@ class ReadFrame(pl.DataFrame):
         return any((values == number).any() for number in numbers)
 
 
-def with_habits(frame: pl.DataFrame, habits: Mapping[str, Column]) -> ReadFrame:
+def with_habits(
+    frame: pl.DataFrame, habits: Mapping[str, Column], settled: Collection[str]
+) -> ReadFrame:
     knowing = ReadFrame(frame)
-    knowing._habits = habits
+    knowing._habits, knowing._settled = habits, settled
     return knowing
 
 
@@ -63,7 +71,8 @@ def _passing_on(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
     def passing(self: ReadFrame, *args: Any, **kwargs: Any) -> Any:
         result = method(self, *args, **kwargs)
-        return with_habits(result, self._habits) if isinstance(result, pl.DataFrame) else result
+        is_frame = isinstance(result, pl.DataFrame)
+        return with_habits(result, self._habits, self._settled) if is_frame else result
 
     return passing
 

@@ -58,8 +58,8 @@ def _numbers_used(
     """The number columns that matter and whose % signs changed, each with the tree's values."""
 
     def changed(column: Column) -> bool:
-        is_number = column.name in habits and frame[column.name].dtype.is_numeric()
-        return is_number and (habits[column.name].unit == "%") != (column.unit == "%")
+        differs = (habits.get(column.name, column).unit == "%") != (column.unit == "%")
+        return differs and frame.schema.get(column.name, pl.Null()).is_numeric()
 
     tree, schema = model.tree, model.schema
     found = [

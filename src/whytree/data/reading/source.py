@@ -80,9 +80,12 @@ def require_memory(name: str, needed: int) -> None:
 
 
 def machine_memory() -> int:
-    """The machine's memory in bytes, or the container's where that is less."""
+    """The machine's memory in bytes, or the container's or the process's where that is less."""
     import psutil
 
     container = Path("/sys/fs/cgroup/memory.max")
     limit = container.read_text().strip() if container.exists() else ""
-    return min(psutil.virtual_memory().total, int(limit) if limit.isdigit() else sys.maxsize)
+    caps = [psutil.virtual_memory().total, int(limit) if limit.isdigit() else 0]
+    if hasattr(psutil, "RLIMIT_AS"):
+        caps.append(psutil.Process().rlimit(psutil.RLIMIT_AS)[0])
+    return min(cap for cap in caps if cap > 0)

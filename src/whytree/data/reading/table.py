@@ -204,7 +204,9 @@ def read_table(
         # Only another code page can give wrong values that no rule would notice.
         level = logging.WARNING if note == CP1252_NOTE else logging.INFO
         logging.getLogger("whytree").log(level, note)
-    return with_habits(table.frame, table.habits)
+    return with_habits(
+        table.frame, table.habits, list(options.types if model is None else table.habits)
+    )
 
 
 def _several(values: str | Sequence[str]) -> list[str]:
