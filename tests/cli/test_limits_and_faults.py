@@ -51,6 +51,12 @@ def test_a_text_target_with_thousands_of_values_has_to_be_meant():
     assert "15,000 classes" in refusal("fit t.csv --task classification")
 
 
+def test_an_option_does_not_turn_prices_into_classes():
+    write("t.csv", x=range(9000), price=np.arange(9000) % 1500 * 100)
+    assert "1,500 different values" in refusal("fit t.csv --criterion entropy")
+    assert "predicts classes" in attempt("fit t.csv --no-prune").err
+
+
 def test_classes_times_categories_are_limited():
     write("t.csv", x=[f"c{at // 2}" for at in range(30_000)], y=np.arange(30_000) % 9000)
     assert "category of 'x'" in refusal("fit t.csv --task classification")

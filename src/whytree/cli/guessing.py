@@ -13,7 +13,7 @@ FEW_VALUES = 12
 SOME_ROWS = 20
 """From this many rows, text that never repeats is an identifier whatever its name."""
 MANY_CLASSES = 1000
-"""A text target with more values than this, and under five rows to each, is likely a slip."""
+"""More classes are likely a slip: numbers, or text with under five rows to each value."""
 
 _THINGS = (
     "account|applicant|case|client|customer|employee|invoice|item|loan|member|order|passenger|"
@@ -59,12 +59,14 @@ def as_target(
         if task == "regression":
             raise WhytreeError(f"A regression needs numbers, and {name} holds {quoted(y[0])}.")
         if task is None:
-            _refuse_identifier(y)
+            _refuse_many_classes(y)
         return y, True, notes
     is_whole = _is_whole(y)
     if task is None and not is_whole:
         task = "regression"
-    if (task := task or _implied_task(growing)) is None:
+    if task is None and (task := _implied_task(growing)) == "classification":
+        _refuse_many_classes(y)
+    if task is None:
         n_values = y.n_unique()
         is_few = n_values <= max(2, min(FEW_VALUES, len(y) // 2))
         task = "classification" if is_few else "regression"
@@ -80,17 +82,17 @@ def as_target(
     return y.cast(pl.Int64) if y.dtype.is_float() else y, True, notes
 
 
-def _refuse_identifier(y: pl.Series) -> None:
+def _refuse_many_classes(y: pl.Series) -> None:
     n_values = y.n_unique()
-    if n_values == len(y) >= SOME_ROWS:
-        fault = "differs in every row"
-    elif n_values > max(MANY_CLASSES, len(y) / 5):
-        fault = f"has {n_values:,} different values in {len(y):,} rows"
+    if n_values == len(y) >= SOME_ROWS and not y.dtype.is_numeric():
+        fault = "differs in every row, as an identifier does"
+    elif n_values > max(MANY_CLASSES, 0 if y.dtype.is_numeric() else len(y) / 5):
+        fault = f"has {n_values:,} different values in {len(y):,} rows, which is many for classes"
     else:
         return
     raise WhytreeError(
-        f"The target {quoted(y.name)} {fault}, as an identifier does. Name another with --target, "
-        "or insist with --task classification."
+        f"The target {quoted(y.name)} {fault}. Name another with --target, or insist with "
+        "--task classification."
     )
 
 

@@ -59,8 +59,9 @@ class Reading:
         list[str] | None,
         _file(
             "COL=TYPE",
-            "number, text, verbatim, decimal-point, decimal-comma, date, datetime, day-first, "
-            "month-first, year-first, or a format such as %d/%m/%Y. Repeatable.",
+            "number, text, verbatim, decimal-point, decimal-comma, fraction, percent, date, "
+            "datetime, day-first, month-first, year-first, or a format such as %d/%m/%Y. "
+            "Repeatable.",
             "--type",
         ),
     ] = None

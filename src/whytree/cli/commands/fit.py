@@ -1,7 +1,6 @@
 """`whytree fit`."""
 
 from contextlib import ExitStack
-from dataclasses import replace
 from typing import Annotated
 
 import typer
@@ -46,9 +45,6 @@ def fit(
     from whytree.grow.holding_out import held_out_rows
 
     (name, choice), seed = algorithm_name(growing, "auto"), growing.random_state or 0
-    if choice:
-        # It may decide the task, as C4.5 does.
-        growing = replace(growing, algorithm=name)  # type: ignore[arg-type]
     with ExitStack() as exits:
         if cluster is None:
             algorithm_for(name, growing)
