@@ -1,6 +1,5 @@
 """The algorithms, each a short recipe for the one engine. Nothing else asks which is running."""
 
-from dataclasses import fields
 from importlib import import_module
 from typing import Any
 

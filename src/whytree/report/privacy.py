@@ -28,7 +28,7 @@ def identifiers(model: Model, cells: Cells | None) -> list[int]:
         if (size := len(model.schema.columns[at].categories)) < _FEWEST_IDENTIFIERS:
             continue
         if cells is not None and cells.n_rows == n_rows:
-            rows_each = np.count_nonzero(~np.isnan(cells.column(at))) / size
+            rows_each = int(np.count_nonzero(~np.isnan(cells.column(at)))) / size
         else:
             rows_each = min(n_rows / size, _rows_per_category_beside_gaps(model.tree, at))
         if rows_each < 2:
@@ -48,7 +48,7 @@ def _rows_per_category_beside_gaps(tree: Tree, feature: int) -> float:
         n_gaps = (children.sum() - tree.n_rows[node]) / (len(children) - 1)
         return float(tree.n_rows[node] - n_gaps) / len(branches)
     n_rows = children.sum() - children[tree.missing[node]]
-    return float(n_rows) / max(1, np.count_nonzero(branches != tree.missing[node]))
+    return float(n_rows) / max(1, int(np.count_nonzero(branches != tree.missing[node])))
 
 
 def anonymised(model: Model, withheld: list[int]) -> Model:
