@@ -17,8 +17,8 @@ import whytree
 def shapes():
     """(name, X, y, options). scikit-learn gets text as ordinal codes, its quickest encoding."""
     rng = np.random.default_rng(0)
-    yield "200 × 10", *numeric_table(200, 10), {}
     yield "10,000 × 10", *numeric_table(10_000, 10), {}
+    yield "200 × 10", *numeric_table(200, 10), {}
     yield "5,000 × 2,000", *numeric_table(5000, 2000), {}
     yield "5,000,000 × 10, depth 10", *numeric_table(5_000_000, 10), {"max_depth": 10}
     yield "50 classes", *numeric_table(100_000, 20, 50), {}

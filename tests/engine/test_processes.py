@@ -65,7 +65,7 @@ print("numba" in sys.modules)
 SUMMARISE = """
 import whytree
 from whytree.kernels import compiling
-compiling.compile_listeners.append(lambda: print("compiling"))
+compiling.compile_listeners.append(lambda kept: print("compiling" if kept else "uncached"))
 print(whytree.DecisionTreeClassifier(min_samples_split=9).fit([[0], [1]], [0, 1]).tree_.impurity)
 """
 
@@ -85,7 +85,7 @@ def test_it_compiles_where_no_folder_is_writable(copied):
     blocked.touch()
     variables = dict.fromkeys(("HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"), str(blocked))
     output = run_python(SUMMARISE, PYTHONPATH=str(copied), WHYTREE_COMPILE="always", **variables)
-    assert output.endswith("compiling\n[0.5]\n")
+    assert output.endswith("uncached\n[0.5]\n")
 
 
 def test_no_kernel_reads_outside_an_array(tmp_path):

@@ -9,13 +9,13 @@ from whytree.grow.recipe import Progress
 from whytree.grow.source import Source
 from whytree.tree import Model
 
-_CLASSES = {"auto": "Auto", "cart": "Cart", "id3": "ID3", "c45": "C45", "chaid": "Chaid"}
+ALGORITHMS = {"auto": "Auto", "cart": "Cart", "id3": "ID3", "c45": "C45", "chaid": "Chaid"}
 
 
 def algorithm_class(name: str) -> type[Algorithm]:
-    if name not in _CLASSES:
-        raise WhytreeError(f"There is no algorithm {name!r}. Choose from {', '.join(_CLASSES)}.")
-    return getattr(import_module(f"whytree.algorithms.{name}"), _CLASSES[name])
+    if name not in ALGORITHMS:
+        raise WhytreeError(f"There is no algorithm {name!r}. Choose from {', '.join(ALGORITHMS)}.")
+    return getattr(import_module(f"whytree.algorithms.{name}"), ALGORITHMS[name])
 
 
 def configured(name: str, **options: Any) -> Algorithm:

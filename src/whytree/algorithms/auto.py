@@ -1,6 +1,5 @@
 """The default tree: CART grown in a few ways, with the way and the size chosen on held-out rows."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple
@@ -8,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple
 import numpy as np
 
 from whytree.algorithms import options
+from whytree.algorithms.advice import sparse_columns
 from whytree.algorithms.base import Algorithm, Run
 from whytree.algorithms.cart import Cart
 from whytree.algorithms.costs import steering_weights, unsteered
@@ -22,7 +22,7 @@ from whytree.algorithms.sizing import (
 )
 from whytree.data.training import Training
 from whytree.grow.assembling import grow_tree
-from whytree.grow.guarding import guarded, too_sparse
+from whytree.grow.guarding import guarded
 from whytree.grow.holding_out import HeldOut, apart, held_out_rows
 from whytree.grow.lookahead import grow_ahead
 from whytree.grow.memory import MemoryRows
@@ -32,9 +32,7 @@ from whytree.kernels.compiling import job_of
 from whytree.kernels.records import ENTROPY
 from whytree.kernels.threads import Threads
 from whytree.prune import alpha_for_size, best_subtree, collapse_alphas, keep_splits
-from whytree.tree import Array, Model, Tree
-from whytree.tree.naming import label_text
-from whytree.tree.wording import percent_text, printable
+from whytree.tree import Array, Model
 
 DEEPEST = 30
 FEW_ROWS, FEW_ROWS_PENALTY = 50, 0.04
@@ -206,30 +204,8 @@ class _Search:
         tree = keep_splits(ladder.model.tree, ladder.alphas > ladder.penalties[rung])
         chosen = replace(self.auto, min_samples_leaf=way.leaf_rows)
         model = chosen.model(tree, self.training.schema, self.costs)
-        notes = (*model.notes, _rare_class_hint(model, tree), _left_out(self.training), note)
+        notes = (*model.notes, *sparse_columns(self.training), note)
         return replace(model, notes=tuple(filter(None, notes)))
 
 
 _ON_A_CLUSTER = "On a cluster, the size is chosen on one hold-out and lookahead is left out."
-_RARE = 0.35
-
-
-def _left_out(training: Source) -> str:
-    names = [training.schema.names[at] for at in too_sparse(training.schema, training.n_rows)]
-    listed = printable(", ".join(names))
-    return f"Not used, with too few rows to each category: {listed}." if names else ""
-
-
-def _rare_class_hint(model: Model, tree: Tree) -> str:
-    if tree.node_count > 1 or not model.is_classifier or model.costs is not None:
-        return ""
-    rarest = model.class_of_interest
-    share = float(model.probabilities[0, rarest])
-    if not 0 < share < _RARE:
-        return ""
-    label = printable(label_text(model.classes[rarest]))
-    cost = shlex.quote(f"{label}={round(1 / share - 1)}")
-    return (
-        f"Only {percent_text(share)} of rows are {label}. To find the groups where they are most "
-        f"common, say what missing one costs: --cost {cost}, or `costs` in Python."
-    )

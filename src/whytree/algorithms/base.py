@@ -2,11 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar
 
 import numpy as np
 
+from whytree.algorithms.advice import ignored_class
 from whytree.algorithms.costs import cost_matrix
 from whytree.algorithms.options import CHECKS, Check, check_option
 from whytree.grow.assembling import grow_tree
@@ -43,8 +44,9 @@ class Algorithm(ABC):
     n_jobs: int | None = None
 
     def __post_init__(self) -> None:
-        for name, value in self.options().items():
-            check_option(name, value, self.checks.get(name, ()))
+        for field in fields(self):
+            if (value := getattr(self, field.name)) is not field.default:
+                check_option(field.name, value, self.checks.get(field.name, ()))
 
     @classmethod
     def option_names(cls) -> list[str]:
@@ -64,7 +66,9 @@ class Algorithm(ABC):
     def fit(self, training: Source, progress: Progress | None = None) -> Model:
         costs = cost_matrix(self.costs, training.schema)
         with job_of(training.n_cells), Threads(self.n_jobs) as threads:
-            return self.learn(training, costs, Run(threads, progress))
+            model = self.learn(training, costs, Run(threads, progress))
+        advice = ignored_class(model)
+        return replace(model, notes=model.notes + advice) if advice else model
 
     def learn(self, training: Source, costs: Array | None, run: Run) -> Model:
         """Grow and prune. Unless an algorithm says otherwise, costs only relabel the leaves."""

@@ -1,10 +1,10 @@
 """From the options about the tree to an algorithm."""
 
 import re
-from dataclasses import asdict, fields
+from dataclasses import asdict
 from typing import Any
 
-from whytree.algorithms import algorithm_class, configured
+from whytree.algorithms import ALGORITHMS, algorithm_class, configured
 from whytree.algorithms.base import Algorithm
 from whytree.algorithms.options import criterion_code
 from whytree.cli.options import Growing
@@ -14,7 +14,6 @@ from whytree.errors import WhytreeError
 from whytree.tree import Schema
 from whytree.tree.naming import label_text
 
-_ALGORITHMS = ("auto", "cart", "id3", "c45", "chaid")
 _FLAGS = {
     "max_leaf_nodes": "max-leaves",
     "n_jobs": "jobs",
@@ -27,7 +26,7 @@ def algorithm_name(growing: Growing, default: str) -> tuple[str, list[str]]:
     """The one asked for, the default, or else the first that takes every option; and a note."""
     # Every algorithm has folds to seed, and bins on a cluster.
     options = sorted(_given(growing).keys() - {"random_state", "max_bins"})
-    takers = [name for name in (default, *_ALGORITHMS) if all(takes(name, o) for o in options)]
+    takers = [name for name in (default, *ALGORITHMS) if all(takes(name, o) for o in options)]
     if growing.algorithm or not takers or takers[0] == default:
         return growing.algorithm or default, []
     lacking = listed(_flag(option) for option in options if not takes(default, option))
@@ -57,7 +56,7 @@ def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> 
         options.pop("random_state", None)
     for option in options:
         if not takes(name, option):
-            takers = " or ".join(other for other in _ALGORITHMS if takes(other, option))
+            takers = " or ".join(other for other in ALGORITHMS if takes(other, option))
             raise WhytreeError(
                 f"{_flag(option)} does not apply to the algorithm {name}. Leave it out, or use "
                 f"--algorithm {takers}{' or --cluster' * (option == 'max_bins')}."
@@ -72,7 +71,7 @@ def algorithm_for(name: str, growing: Growing, schema: Schema | None = None) -> 
 
 
 def takes(algorithm: str, option: str) -> bool:
-    return option in {field.name for field in fields(algorithm_class(algorithm))}
+    return option in algorithm_class(algorithm).option_names()
 
 
 def _flag(option: str) -> str:

@@ -29,10 +29,13 @@ class Working:
     def __exit__(self, *_: object) -> None:
         self._exits.close()
 
-    def _tell_of_compiling(self) -> None:
+    def _tell_of_compiling(self, is_cached: bool) -> None:
         if not self._told:
             self._told = True
-            note("Compiling the engine for this kind of job. This happens once.")
+            later = "This happens once."
+            if not is_cached:
+                later = "To do this only once, set NUMBA_CACHE_DIR to a writable folder."
+            note(f"Compiling the engine for this kind of job. {later}")
 
     def next_stage(self) -> None:
         self._finished += 1

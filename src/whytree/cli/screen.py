@@ -10,12 +10,10 @@ from whytree.data.reading.options import listed
 from whytree.data.training import Training
 from whytree.export.text import export_text
 from whytree.tree import Model
-from whytree.tree.naming import label_text
 from whytree.tree.wording import counted, percent_text, printable, rounded_text
 
 TREE_LINES = 40
 MOST_CATEGORIES = 4
-RARE = 0.25
 _KINDS = {"number": "number", "category": "text", "ordered": "ordered"}
 
 
@@ -76,8 +74,8 @@ def tree_text(model: Model, whole: bool) -> str:
 
 
 def advice(model: Model) -> list[str]:
-    """What to try next, where the tree shows one of two common troubles."""
-    return list(map(printable, [*_memorised_columns(model), *_ignored_class(model)]))
+    """What to try next, where the tree shows that it may have memorised a column."""
+    return list(map(printable, _memorised_columns(model)))
 
 
 def _memorised_columns(model: Model) -> list[str]:
@@ -89,26 +87,6 @@ def _memorised_columns(model: Model) -> list[str]:
         for column in used
         if len(column.categories) > max(20, n_rows / 10)
     ][:2]
-
-
-def _ignored_class(model: Model) -> list[str]:
-    if not model.is_classifier or model.costs is not None:
-        return []
-    if any("--cost" in note for note in model.notes):
-        return []
-    rare = model.class_of_interest
-    share = float(model.probabilities[0, rare])
-    is_ignored = rare not in model.decisions[model.tree.is_leaf]
-    if not (
-        is_ignored and 0 < share < RARE and (len(model.classes) == 2 or model.tree.n_leaves == 1)
-    ):
-        return []
-    label = label_text(model.classes.tolist()[rare])
-    option = shlex.quote(f"{label}={float(f'{(1 - share) / share:.1g}'):.0f}")
-    return [
-        f"This tree never answers {label}, which is rare ({percent_text(share)}). "
-        f"If missing it matters, say what that costs: --cost {option}"
-    ]
 
 
 def ranked_importances(model: Model) -> dict[str, float]:

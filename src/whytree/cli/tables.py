@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Literal
 
 import polars as pl
@@ -14,7 +13,6 @@ from whytree.data.reading.percents import require_same_scale
 from whytree.data.reading.pieces import Piece
 from whytree.errors import WhytreeError
 from whytree.predict import Located
-from whytree.store.files import read_model
 from whytree.tree import Model
 from whytree.tree.wording import counted
 
@@ -41,15 +39,6 @@ def read_options(reading: Reading) -> ReadOptions:
         skipped,
         reading.keep_totals,
     )
-
-
-def load_model(path: str) -> Model:
-    try:
-        return read_model(Path(path).expanduser())
-    except OSError as error:
-        raise WhytreeError(
-            f"Cannot read the model {path}: {error.strerror}. `whytree fit --save` writes one."
-        ) from None
 
 
 @dataclass(frozen=True)

@@ -165,7 +165,7 @@ def _encode_moments(column: Column, moments: Array) -> Array:
 
 def _parsed(column: Column, value: Label) -> float:
     """A number or date that arrives as text, or as one object among others."""
-    if isinstance(value, str) and value.strip() in ("", *column.missing_markers):
+    if isinstance(value, str) and value.strip() in ("", *map(str.strip, column.missing_markers)):
         return np.nan
     try:
         if column.kind == "number":

@@ -11,6 +11,8 @@ from whytree.data.series import Series, plain_series
 from whytree.errors import WhytreeError
 from whytree.tree import Array
 
+_FEW_ROWS = 1000
+
 
 class Frame:
     """A NumPy array, list of rows, mapping of columns, or pandas, Polars or PyArrow frame."""
@@ -70,6 +72,11 @@ class Frame:
             if dtypes != {np.dtype("float64")} and dtypes != {np.dtype("float32")}:
                 return None
             table = table.to_numpy()
+        elif self.n_rows <= _FEW_ROWS and hasattr(table, "to_series"):
+            # Copying a few rows of a Polars frame is quicker than visiting its columns.
+            dtypes = table.dtypes
+            if dtypes and dtypes[0].is_float() and dtypes.count(dtypes[0]) == len(dtypes):
+                table = table.to_numpy()
         if (
             type(table) is not np.ndarray
             or table.dtype.char not in "fd"

@@ -6,7 +6,8 @@ import json
 import math
 import os
 import sys
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
+from contextlib import ExitStack
 from datetime import date
 from pathlib import Path
 from typing import Any, BinaryIO, cast
@@ -19,6 +20,7 @@ from whytree.tree.wording import counted, printable
 
 EXCEL_ROWS, EXCEL_COLUMNS, EXCEL_CHARACTERS = 1_048_575, 16_384, 32_767
 
+_PART_ROWS = 100_000
 _FORMULA = r"^(?:\s*[=+\-@]|[\t\r])"
 # Signed numbers in any notation, and dashes that stand for nothing, compute nothing.
 _HARMLESS = r"^ *(?:[-+][\p{Sc}0-9.,'\p{Zs}]*(?:[eE][-+]?[0-9]+)?[%\p{Sc} ]*|-+|-inf)$"
@@ -51,21 +53,12 @@ def write_table(
     Excel, those that hold nothing but plain numbers are stored as numbers.
     """
     suffix = check_table_path(path)
-    delimiter = TEXT_SUFFIXES.get(suffix) or delimiter or ","
-    if path is None or path == "-":
-        frame, notes = neutralised(frame, for_terminal=sys.stdout.isatty())
-        sys.stdout.flush()
-        for start in range(0, len(frame) or 1, 100_000):
-            part = frame.slice(start, 100_000)
-            sys.stdout.buffer.write(
-                part.write_csv(separator=delimiter, include_header=not start).encode()
-            )
-        sys.stdout.buffer.flush()
-        return notes
     try:
+        if suffix in TEXT_SUFFIXES:
+            parts = (frame.slice(at, _PART_ROWS) for at in range(0, len(frame) or 1, _PART_ROWS))
+            return write_text(parts, path, delimiter)
+        assert path is not None
         with replacing(path) as stream:
-            if suffix in TEXT_SUFFIXES:
-                return _write_text(frame, stream, delimiter, Path(path).suffix.lower() == ".gz")
             frame = pl.DataFrame([as_numbers(c) if c.name in untyped else c for c in frame])
             # Both writers would hide a full disk behind errors of their own.
             packed = io.BytesIO()
@@ -75,20 +68,39 @@ def write_table(
                 frame.write_parquet(packed)
             stream.write(packed.getbuffer())
     except OSError as error:
+        if path is None or path == "-":
+            raise
         raise WhytreeError(
             f"Cannot write {printable(str(path))}: {error.strerror or error}."
         ) from error
     return []
 
 
-def _write_text(frame: pl.DataFrame, stream: BinaryIO, delimiter: str, packed: bool) -> list[str]:
-    frame, notes = neutralised(frame)
-    if packed:
-        with gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0) as inner:
-            inner.write(frame.write_csv(separator=delimiter).encode())
-    else:
-        frame.write_csv(stream, separator=delimiter)
-    return notes
+def write_text(
+    parts: Iterable[pl.DataFrame], path: str | os.PathLike[str] | None, delimiter: str
+) -> list[str]:
+    """Write the parts end to end as delimited text, to a file or standard output."""
+    delimiter, n_defused = TEXT_SUFFIXES[check_table_path(path)] or delimiter or ",", 0
+    with ExitStack() as exits:
+        stream: BinaryIO | gzip.GzipFile
+        if path is None or path == "-":
+            sys.stdout.flush()
+            stream = sys.stdout.buffer
+        else:
+            stream = exits.enter_context(replacing(path))
+            if Path(path).suffix.lower() == ".gz":
+                stream = exits.enter_context(gzip.GzipFile("", "wb", 6, stream, mtime=0))
+        for_terminal = sys.stdout.isatty() if path in (None, "-") else stream.isatty()
+        for at, part in enumerate(parts):
+            part, in_cells, in_names = _neutralised(part, for_terminal)
+            n_defused += in_cells + (0 if at else in_names)
+            stream.write(part.write_csv(separator=delimiter, include_header=not at).encode())
+        stream.flush()
+    note = (
+        f"Put an apostrophe before {counted(n_defused, 'cell')} that a spreadsheet would run as a "
+        "formula. Excel and Parquet output keep such text unchanged."
+    )
+    return [note] if n_defused else []
 
 
 def _flat(values: pl.Series) -> pl.Series:
@@ -106,8 +118,8 @@ def _flat(values: pl.Series) -> pl.Series:
     return values.cast(pl.String) if values.dtype in (pl.Categorical, pl.Enum) else values
 
 
-def neutralised(frame: pl.DataFrame, for_terminal: bool = False) -> tuple[pl.DataFrame, list[str]]:
-    """With an apostrophe before each cell or name that a spreadsheet would run."""
+def _neutralised(frame: pl.DataFrame, for_terminal: bool) -> tuple[pl.DataFrame, int, int]:
+    """With an apostrophe before what a spreadsheet would run; and in how many cells and names."""
     count = 0
 
     def defused(text: pl.Series) -> pl.Series:
@@ -122,14 +134,11 @@ def neutralised(frame: pl.DataFrame, for_terminal: bool = False) -> tuple[pl.Dat
         return text
 
     columns = [defused(c) if c.dtype == pl.String else c for c in map(_flat, frame)]
+    in_cells = count
     names = defused(pl.Series(frame.columns, dtype=pl.String))
     if names.is_duplicated().any():
         raise WhytreeError("Two column names differ only by a leading apostrophe. Rename one.")
-    note = (
-        f"Put an apostrophe before {counted(count, 'cell')} that a spreadsheet would run as a "
-        "formula. Excel and Parquet output keep such text unchanged."
-    )
-    return pl.DataFrame(dict(zip(names, columns, strict=True))), [note] if count else []
+    return pl.DataFrame(dict(zip(names, columns, strict=True))), in_cells, count - in_cells
 
 
 def as_numbers(text: pl.Series) -> pl.Series:

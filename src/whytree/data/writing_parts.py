@@ -1,17 +1,14 @@
 """Write one table that arrives in parts, without ever holding more than one."""
 
-import gzip
-import sys
 import tempfile
 from collections.abc import Collection, Iterable
-from contextlib import ExitStack
 from pathlib import Path
 from typing import BinaryIO
 
 import polars as pl
 
 from whytree.data.atomic import replacing
-from whytree.data.writing import TEXT_SUFFIXES, as_numbers, check_table_path, neutralised
+from whytree.data.writing import TEXT_SUFFIXES, as_numbers, check_table_path, write_text
 from whytree.errors import WhytreeError
 
 
@@ -25,35 +22,13 @@ def write_parts(
     parts: Iterable[pl.DataFrame], path: str | None, delimiter: str, untyped: Collection[str]
 ) -> list[str]:
     """As `write_table` would write the parts end to end."""
-    suffix = check_parts_path(path)
-    delimiter = TEXT_SUFFIXES.get(suffix) or delimiter or ","
-    if path is None or path == "-":
-        sys.stdout.flush()
-        return _write_text(parts, sys.stdout.buffer, delimiter)
-    with ExitStack() as exits:
-        stream = exits.enter_context(replacing(path))
-        if suffix == ".parquet":
-            # Beside the output, since the temporary folder may be small, or in memory.
-            folder = exits.enter_context(tempfile.TemporaryDirectory(dir=Path(path).parent))
-            _write_parquet(parts, stream, Path(folder), untyped)
-            return []
-        if Path(path).suffix.lower() == ".gz":
-            packing = gzip.GzipFile("", "wb", compresslevel=6, fileobj=stream, mtime=0)
-            return _write_text(parts, exits.enter_context(packing), delimiter)
-        return _write_text(parts, stream, delimiter)
-
-
-def _write_text(
-    parts: Iterable[pl.DataFrame], stream: BinaryIO | gzip.GzipFile, delimiter: str
-) -> list[str]:
-    defused = False
-    for at, part in enumerate(parts):
-        part, notes = neutralised(part, for_terminal=stream.isatty())
-        stream.write(part.write_csv(separator=delimiter, include_header=not at).encode())
-        defused |= bool(notes)
-    stream.flush()
-    note = "Put an apostrophe before each cell that a spreadsheet would run as a formula."
-    return [note] * defused
+    if check_parts_path(path) in TEXT_SUFFIXES:
+        return write_text(parts, path, delimiter)
+    assert path is not None
+    # The parts wait beside the output, since the temporary folder may be small, or in memory.
+    with replacing(path) as stream, tempfile.TemporaryDirectory(dir=Path(path).parent) as folder:
+        _write_parquet(parts, stream, Path(folder), untyped)
+    return []
 
 
 def _write_parquet(

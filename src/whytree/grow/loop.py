@@ -37,7 +37,7 @@ def greedy(recipe: Recipe) -> Splitter:
             draws = rng.random((n_columns, len(scanned))).argsort(axis=0)
             found = _scan_drawn(rows, recipe, scanned, draws >= n_drawn)
         column = recipe.choose(recipe.scan.rules, some_nodes(rows.nodes, scanned), found)
-        at = np.flatnonzero(column >= 0)
+        at = (column >= 0).nonzero()[0]
         if not len(at):
             return None
         return rows.splits(recipe.scan, scanned[at], column[at], found.low_rows[column[at], at])
@@ -86,7 +86,7 @@ def grow_levels(
     # Lookahead's trial subtrees start lower down, and are bounded by their work.
     n_nodes, n_sums = 1, (rows.nodes.stats.shape[1] - SUMS) * (depth == 0)
     n_rows, done = rows.nodes.stats[:, ROWS].sum(), 0.0
-    while depth < max_depth and len(scanned := np.flatnonzero(is_open)):
+    while depth < max_depth and len(scanned := is_open.nonzero()[0]):
         if (splits := split(rows, scanned, depth)) is None:
             return
         n_nodes += int(splits.n_children.sum())

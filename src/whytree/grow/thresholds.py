@@ -1,6 +1,6 @@
 """Where in the gap between two neighbouring values a threshold goes."""
 
-from decimal import Decimal
+from decimal import Context, Decimal
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from whytree.tree import Array, Column
 _POWERS = np.array([float(10**exponent) for exponent in range(23)])
 """Those that a float holds exactly, so that scaling by one rounds as reading a decimal does."""
 _MICROSECONDS = (86_400e6, 3_600e6, 900e6, 60e6, 1e6, 1e3, 1.0)
+_EXACT = Context(prec=700)
 _LARGEST = np.finfo(float).max
 
 
@@ -50,7 +51,7 @@ def _nearest_multiples(values: Array, exponent: Array) -> Array:
         exponent < 0, np.rint(values * power) / power, np.rint(values / power) * power
     )
     for at in np.flatnonzero(abs(exponent) >= len(_POWERS)).tolist():
-        nearest[at] = Decimal(values[at]).quantize(Decimal(1).scaleb(int(exponent[at])))
+        nearest[at] = _EXACT.quantize(Decimal(values[at]), Decimal(f"1e{exponent[at]}"))
     return nearest
 
 

@@ -25,8 +25,8 @@ TINY_CELLS = 3_000
 LOAD_SECONDS, COMPILE_SECONDS = 0.3, 5.0
 """Interpreting stops once it has taken as long as loading, or compiling, would have."""
 
-compile_listeners: list[Callable[[], None]] = []
-"""Called before a kernel is compiled afresh, so that the command can say why it pauses."""
+compile_listeners: list[Callable[[bool], None]] = []
+"""Told before a kernel is compiled, and whether it will be cached, so a pause can be explained."""
 
 _tiny_job: ContextVar[bool | None] = ContextVar("tiny_job", default=None)
 _unregistered: list[Callable[..., Any]] = []

@@ -6,12 +6,14 @@ from pathlib import Path
 from typing import Any
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 from numba.core.runtime.nrt import rtsys
 from numba.extending import register_jitable
 
 # No fastmath, which breaks isnan; no parallel, which aborts under threads or after a fork.
 _OPTIONS: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+Listeners = list[Callable[[bool], None]]
 
 _PACKAGE = Path(__file__).parents[1]
 _SOURCES = [*sorted(_PACKAGE.glob("kernels/*.py")), _PACKAGE / "tree" / "structure.py"]
@@ -23,7 +25,7 @@ _DIGEST = hashlib.sha256(
 class _SourcesCache(FunctionCache):
     """Numba's cache checks only the kernel's own file. This one checks all that it can call."""
 
-    def __init__(self, function: Callable[..., Any], listeners: list[Callable[[], None]]) -> None:
+    def __init__(self, function: Callable[..., Any], listeners: Listeners) -> None:
         super().__init__(function)
         self._cache_file._source_stamp = _DIGEST
         self._listeners = listeners
@@ -37,7 +39,7 @@ class _SourcesCache(FunctionCache):
             compiled = self._load_overload(sig, target_context)
         if compiled is None:
             for listener in self._listeners:
-                listener()
+                listener(True)
         return compiled
 
     def save_overload(self, sig: Any, data: Any) -> None:
@@ -48,16 +50,26 @@ class _SourcesCache(FunctionCache):
             self.disable()
 
 
+class _NoCache(NullCache):
+    """Where no folder is writable, each process compiles for itself."""
+
+    def __init__(self, listeners: Listeners) -> None:
+        self._listeners = listeners
+
+    def load_overload(self, sig: Any, target_context: Any) -> None:
+        for listener in self._listeners:
+            listener(False)
+
+
 def register(function: Callable[..., Any]) -> None:
     register_jitable(forceinline=True, **_OPTIONS)(function)
 
 
-def dispatcher(function: Callable[..., Any], listeners: list[Callable[[], None]]) -> Any:
+def dispatcher(function: Callable[..., Any], listeners: Listeners) -> Any:
     compiled = numba.njit(nogil=True, **_OPTIONS)(function)
     try:
         compiled._cache = _SourcesCache(function, listeners)
         compiled.is_on_disk = bool(compiled._cache._cache_file._load_index())
     except RuntimeError:
-        # No folder is writable, so each process compiles for itself.
-        compiled.is_on_disk = False
+        compiled._cache, compiled.is_on_disk = _NoCache(listeners), False
     return compiled

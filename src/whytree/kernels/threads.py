@@ -47,6 +47,10 @@ class Threads:
 
     def each(self, work: Callable[[T, int], object], items: Iterable[T], cells: int) -> None:
         """Call `work(item, thread)` for every item; `thread` is below `count` and names scratch."""
+        if cells < 2 * CELLS_PER_THREAD or self.count == 1:
+            for item in items:
+                work(item, 0)
+            return
         waiting = list(items)[::-1]
         n_threads = min(self.worth(cells), len(waiting))
 
@@ -62,9 +66,6 @@ class Threads:
                 # After an error or Ctrl-C, the other threads stop at the item they are on.
                 waiting.clear()
 
-        if n_threads <= 1:
-            drain(0)
-            return
         self._pool = self._pool or ThreadPoolExecutor(self.count - 1, "whytree")
         others = [self._pool.submit(drain, thread) for thread in range(1, n_threads)]
         drain(0)

@@ -22,6 +22,7 @@ from whytree.data.reading import ReadOptions, Table, read
 from whytree.data.reading.habits import remembering
 from whytree.data.reading.options import quoted
 from whytree.data.reading.pieces import Piece
+from whytree.data.reading.text import SPELLING_NOTE
 from whytree.errors import WhytreeError
 from whytree.grow.source import MAX_BINS
 from whytree.tree import Schema
@@ -74,7 +75,7 @@ def problem_in(
         source, blocks=replace(source.blocks, schema=remembering(source.schema, habits))
     )
     # Spellings were settled over all the pieces, whatever each one made of them.
-    notes = [one for one in digest.log.notes(pieces) if not one.startswith("In ")]
+    notes = [one for one in digest.log.notes(pieces) if not one.startswith(SPELLING_NOTE)]
     notes = list(dict.fromkeys([*notes, *respellings, *guesses]))
     by_column, n_gappy = count_gaps(source.blocks)
     gaps = {name: int(n) for name, n in zip(roles.features, by_column, strict=True) if n}

@@ -18,8 +18,9 @@ def evaluate(
     files = inputs(data, cluster)
     check_outputs([], [model_file, *files])
 
+    from whytree.cli.models import load_model
     from whytree.cli.progress import Working
-    from whytree.cli.tables import load_model, read_for, routing_notes
+    from whytree.cli.tables import read_for, routing_notes
     from whytree.predict import locate
     from whytree.scoring import evaluation
     from whytree.scoring.costs import cost_sentence

@@ -21,7 +21,8 @@ def explain(
     """Say why one row gets its prediction."""
     check_outputs([], [model_file, data])
 
-    from whytree.cli.tables import chosen_row, load_model, read_for
+    from whytree.cli.models import load_model
+    from whytree.cli.tables import chosen_row, read_for
     from whytree.reasoning import reason
 
     model, _, rows = read_for(load_model(model_file), data, reading)

@@ -58,7 +58,7 @@ def export(
         raise WhytreeError("ONNX is binary. Name a file for it, as in -o model.onnx.")
     check_outputs([output], [model_file])
 
-    from whytree.cli.tables import load_model
+    from whytree.cli.models import load_model
 
     options: dict[str, Any] = of_sql | {"max_depth": max_depth}
     options |= dict.fromkeys(["show_nodes", "show_weights", "exact"], details)

@@ -60,7 +60,8 @@ def plot(
     refuse_unless(data is not None, "with DATA", row=row, **vars(outcomes), **vars(reading))
     check_outputs([output], [model_file, data, test])
 
-    from whytree.cli.tables import chosen_row, load_model, read_for
+    from whytree.cli.models import load_model
+    from whytree.cli.tables import chosen_row, read_for
     from whytree.data.reading import resolve_name
     from whytree.draw.saving import TAKES_ROWS, format_of, save_plot
 

@@ -31,7 +31,7 @@ def predict(
     files = inputs(data, cluster)
     check_outputs([output], [model_file, *files])
 
-    from whytree.cli.tables import load_model
+    from whytree.cli.models import load_model
     from whytree.data.writing import check_table_path
 
     check_table_path(output)

@@ -37,9 +37,10 @@ def segments(
     refuse_unless(data is not None, "with DATA", **vars(outcomes), **vars(reading))
     check_outputs([output], [model_file, data])
 
+    from whytree.cli.models import load_model
     from whytree.cli.progress import Working
     from whytree.cli.segment_text import MOST_CATEGORIES, segment_text
-    from whytree.cli.tables import load_model, read_for
+    from whytree.cli.tables import read_for
     from whytree.data.writing import check_table_path, write_table
     from whytree.scoring.segments import focus_class
     from whytree.scoring.segments import segments as segment_table

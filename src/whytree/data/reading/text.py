@@ -9,6 +9,8 @@ from whytree.data.reading.cells import FIGURE_MARKERS, MARKERS, Cells, Typed
 from whytree.data.reading.options import listed, option, quoted
 from whytree.tree.schema import Column
 
+SPELLING_NOTE = "In "
+"""How a note about one column's spellings begins."""
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí", "да"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
 _PLAIN_WORDS = re.compile(r"[A-Za-z]\w*|[A-Za-z]+([ -][A-Za-z]+)+", re.ASCII)
@@ -138,7 +140,9 @@ def _merged(cells: Cells, words: pl.DataFrame) -> tuple[pl.Series, list[str]]:
             apart.append("/".join(map(quoted, spellings)))
     notes = _merge_notes(cells, merges)
     if apart:
-        notes.append(f"In {quoted(cells.name)}, kept {listed(apart, 3)} apart, as codes.")
+        notes.append(
+            f"{SPELLING_NOTE}{quoted(cells.name)}, kept {listed(apart, 3)} apart, as codes."
+        )
     return words["text"].replace(merges), notes
 
 
@@ -169,4 +173,4 @@ def _as_known(
 
 def _merge_notes(cells: Cells, merges: dict[str, str]) -> list[str]:
     pairs = [f"{quoted(written)} as {quoted(meant)}" for written, meant in merges.items()]
-    return [f"In {quoted(cells.name)}, read {listed(pairs, 3)}."] if pairs else []
+    return [f"{SPELLING_NOTE}{quoted(cells.name)}, read {listed(pairs, 3)}."] if pairs else []

@@ -1,0 +1,36 @@
+"""Notes on a fit whose result may surprise."""
+
+import shlex
+
+from whytree.grow.guarding import too_sparse
+from whytree.grow.source import Source
+from whytree.tree import Model
+from whytree.tree.naming import label_text
+from whytree.tree.wording import percent_text, printable
+
+_RARE = 0.35
+
+
+def ignored_class(model: Model) -> tuple[str, ...]:
+    """Suggest a cost where the tree never predicts a rare class."""
+    if not model.is_classifier or model.costs is not None:
+        return ()
+    tree, rare = model.tree, model.class_of_interest
+    if len(model.classes) > 2 and tree.node_count > 1:
+        return ()
+    share = float(model.probabilities[0, rare])
+    if not 0 < share < _RARE or rare in model.decisions[tree.is_leaf]:
+        return ()
+    label = label_text(model.classes.tolist()[rare])
+    option = shlex.quote(f"{label}={float(f'{(1 - share) / share:.1g}'):.0f}")
+    note = (
+        f"This tree never answers {label}, which is rare ({percent_text(share)}). "
+        f"If missing it matters, say what that costs: --cost {option}"
+    )
+    return (printable(note),)
+
+
+def sparse_columns(training: Source) -> tuple[str, ...]:
+    names = [training.schema.names[at] for at in too_sparse(training.schema, training.n_rows)]
+    note = f"Not used, with too few rows to each category: {printable(', '.join(names))}."
+    return (note,) if names else ()
