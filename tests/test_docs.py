@@ -51,6 +51,11 @@ def test_commands_run(page):
         assert outcome.out or Path(words[words.index("-o") + 1]).stat().st_size
 
 
+@pytest.mark.usefixtures("_beside_the_examples")
+def test_the_readme_shows_the_real_output():
+    assert whytree("", *commands(PAGES[0])[0]).out == blocks(PAGES[0], "text")[0]
+
+
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_to_files(page):
     targets = re.findall(

@@ -20,8 +20,9 @@ _BLUR = np.exp(-0.5 * (np.arange(-8, 9) / 2.5) ** 2)
 """Neighbouring rungs are averaged, since the lowest point of a ragged curve is mostly luck."""
 MARGIN = 0.25
 """Standard errors by which a tree that is harder to explain must win."""
-PRICE_OF_A_LEAF = 0.001
-"""Each leaf is more to read, so it must lower the held-out loss by this share to be kept."""
+LEAF_SHARE, LEAF_MISTAKES = 0.001, 0.1
+"""Each leaf is more to read, so it must save this share of the held-out loss, and this part of one
+typical mistake. The second matters where the table is small or the loss is near nothing."""
 
 
 def node_losses(model: Model) -> Array:
@@ -82,7 +83,8 @@ class Trial(NamedTuple):
 
     def priced(self) -> Array:
         """The held-out loss with the price of size, which is what the choice minimises."""
-        return self.mean_loss() * (1 + PRICE_OF_A_LEAF * self.leaves / self.n_folds)
+        loss, mistake = self.mean_loss(), self.squares[0] / (self.loss[0] or 1.0) / self.weight
+        return loss + (LEAF_SHARE * loss + LEAF_MISTAKES * mistake) * self.leaves / self.n_folds
 
     def clearly_beats(self, other: "Trial") -> bool:
         rung = other.best_rung()
