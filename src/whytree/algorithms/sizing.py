@@ -22,7 +22,7 @@ MARGIN = 0.25
 """Standard errors by which a tree that is harder to explain must win."""
 LEAF_SHARE, LEAF_MISTAKES = 0.001, 0.1
 """Each leaf is more to read, so it must save this share of the held-out loss, and this part of one
-typical mistake. The second matters where the table is small or the loss is near nothing."""
+average mistake. The second matters where the table is small or the loss is near nothing."""
 
 
 def node_losses(model: Model) -> Array:
@@ -69,6 +69,8 @@ class Trial(NamedTuple):
     loss: Array
     squares: Array
     """Of each row's weighted loss."""
+    n_mistakes: Array
+    """Rows with any loss."""
     leaves: Array
     weight: float
     n_rows: int
@@ -83,7 +85,7 @@ class Trial(NamedTuple):
 
     def priced(self) -> Array:
         """The held-out loss with the price of size, which is what the choice minimises."""
-        loss, mistake = self.mean_loss(), self.squares[0] / (self.loss[0] or 1.0) / self.weight
+        loss, mistake = self.mean_loss(), self.loss[0] / max(self.n_mistakes[0], 1) / self.weight
         return loss + (LEAF_SHARE * loss + LEAF_MISTAKES * mistake) * self.leaves / self.n_folds
 
     def clearly_beats(self, other: "Trial") -> bool:
@@ -97,10 +99,10 @@ class Trial(NamedTuple):
 
 
 def trial(ladder: Ladder, held: Source) -> Trial:
-    loss, squares = held.summed(partial(_held_out_losses, ladder.model))
-    return Trial(
-        ladder.total(loss), ladder.total(squares), ladder.leaves, held.total_weight, held.n_rows, 1
+    loss, squares, n_mistakes = map(
+        ladder.total, held.summed(partial(_held_out_losses, ladder.model))
     )
+    return Trial(loss, squares, n_mistakes, ladder.leaves, held.total_weight, held.n_rows, 1)
 
 
 def added(trials: list[Trial]) -> Trial:
@@ -108,9 +110,9 @@ def added(trials: list[Trial]) -> Trial:
 
 
 def _held_out_losses(model: Model, held: Training) -> Array:
-    """For each node as a leaf, the sums of its rows' weighted losses and of their squares."""
+    """For each node as a leaf, its rows' weighted losses: their sum, squares and count."""
     tree: Tree = model.tree
-    sums = np.zeros((2, tree.node_count))
+    sums = np.zeros((3, tree.node_count))
     node = route(tree, held.cells).node.astype(np.intp)
     target = held.target.astype(np.intp) if model.is_classifier else held.target
     weights = np.ones(held.n_rows) if held.weights is None else held.weights
@@ -121,8 +123,7 @@ def _held_out_losses(model: Model, held: Training) -> Array:
             loss = weights * (target != model.decisions[node])
         else:
             loss = weights * model.costs[target, model.decisions[node]]
-        sums[0] += np.bincount(node, loss, tree.node_count)
-        sums[1] += np.bincount(node, loss * loss, tree.node_count)
+        sums += [np.bincount(node, part, tree.node_count) for part in (loss, loss * loss, loss > 0)]
         on = np.flatnonzero(node)
         node, target, weights = tree.parent[node[on]], target[on], weights[on]
     return sums
