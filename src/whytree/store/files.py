@@ -31,7 +31,7 @@ def read_model(path: str | os.PathLike[str]) -> Model:
     text = Path(path).read_bytes().removeprefix(b"\xef\xbb\xbf")
     try:
         header = msgspec.json.decode(text, type=Header)
-    except (ValueError, RecursionError) as error:
+    except (msgspec.DecodeError, ValueError, RecursionError) as error:
         raise WhytreeError(f"{name} is not a whytree model file, or is damaged: {error}.") from None
     if header.format != FORMAT or header.version < 1:
         raise WhytreeError(f"{name} is not a whytree model file. `whytree fit --save` writes one.")
@@ -43,7 +43,14 @@ def read_model(path: str | os.PathLike[str]) -> Model:
     try:
         model = model_of(msgspec.json.decode(text, type=ModelRecord))
         check_model(model)
-    except (ValueError, TypeError, KeyError, OverflowError, RecursionError) as error:
+    except (
+        msgspec.DecodeError,
+        ValueError,
+        TypeError,
+        KeyError,
+        OverflowError,
+        RecursionError,
+    ) as error:
         raise WhytreeError(f"{name} is damaged: {error}. Save the model again.") from None
     return model
 
