@@ -61,6 +61,7 @@ def test_a_rare_class_gives_one_leaf_and_a_hint_until_it_has_a_cost():
     y = np.where(rng.random(4000) < np.where(X[:, 0] > 0.8, 0.3, 0.03), "bad", "good")
     plain = AutoTreeClassifier().fit(X, y)
     assert plain.get_n_leaves() == 1
+    assert plain.pruning_table_.unseen_loss[0] == pytest.approx(np.mean(y == "bad"))
     assert "--cost bad=" in " ".join(plain.model_.notes)
     costed = AutoTreeClassifier(costs={"bad": 8}).fit(X, y)
     flagged = costed.predict(X) == "bad"

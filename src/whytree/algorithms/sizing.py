@@ -130,10 +130,10 @@ def _held_out_losses(model: Model, held: Training) -> Array:
 
 
 def pruning_table(ladder: Ladder, judged: Trial) -> PruningTable:
-    """A line for each size on the ladder, at the rung where that size did best."""
-    best, priced = judged.best_rung(), judged.priced()
-    priced[best] = -np.inf
-    order = np.lexsort((priced, ladder.leaves))
+    """A line for each size on the ladder, at the rung where the folds' trees are most like it."""
+    best, unlike = judged.best_rung(), abs(judged.leaves / judged.n_folds - ladder.leaves)
+    unlike[best] = -1
+    order = np.lexsort((unlike, ladder.leaves))
     rungs = order[np.flatnonzero(np.diff(ladder.leaves[order], prepend=0))]
     training_loss = ladder.total(node_losses(ladder.model)) / ladder.model.tree.weight[0]
     columns = (
