@@ -35,7 +35,12 @@ def race_fit(
     their_time = best_time(lambda: theirs.fit(X, y, weights), budget=1)
     print_race(job, our_time, "scikit-learn", their_time, target)
     # A race between different trees would mean nothing. Only ties may set them apart.
-    assert abs(ours.get_n_leaves() / theirs.get_n_leaves() - 1) < 0.05
+    assert abs(real_splits(ours) / real_splits(theirs) - 1) < 0.05
+
+
+def real_splits(model):
+    """With weights, scikit-learn also splits pure nodes whose impurity rounds to just above 0."""
+    return np.count_nonzero((model.tree_.children_left >= 0) & (model.tree_.impurity > 1e-10))
 
 
 def race_predict():

@@ -105,7 +105,11 @@ def _cuts_and_codes(
     recipe: Recipe,
 ) -> tuple[Array, Array, Array, Array, Array]:
     """`Tree`'s five arrays of cuts and codes, from the runs that hold values and their nodes."""
-    column, branch, every_node = feature[owner], runs[:, BRANCH], np.arange(len(feature) + 1)
+    column, branch = feature[owner], runs[:, BRANCH]
+
+    def starts(owners: Array, sizes: Array | None = None) -> Array:
+        return np.bincount(owners + 1, sizes, len(feature) + 1).cumsum().astype(np.int64, copy=False)
+
     categorical = np.array([one.is_categorical for one in columns])[column]
     changes = (owner[:-1] == owner[1:]) & (branch[:-1] != branch[1:])
     at = np.flatnonzero(changes & ~categorical[1:])
@@ -116,9 +120,9 @@ def _cuts_and_codes(
         runs[listed], owner[listed], column[listed], values, columns, recipe
     )
     return (
-        owner[at].searchsorted(every_node),
+        starts(owner[at]),
         cuts,
-        np.repeat(owner[listed], sizes).searchsorted(every_node),
+        starts(owner[listed], sizes),
         ranges(codes, sizes).astype(np.int32),
         np.repeat(branch[listed], sizes).astype(np.int32),
     )

@@ -93,7 +93,8 @@ class MemoryRows:
         found = blank_candidates(len(scan.tabled), len(scanned))
         if skipped is not None:
             found.score[skipped] = np.nan
-        is_open, bar = np.zeros(len(self.nodes.loss), bool), np.zeros(len(scanned))
+        is_open = np.zeros(len(self.nodes.loss), bool)
+        bars = np.zeros(len(scanned)), np.full(len(scanned), np.inf)
         is_open[scanned] = True
 
         def scan_batch(columns: Array, thread: int) -> None:
@@ -104,7 +105,7 @@ class MemoryRows:
                 end = int(scanned.searchsorted(n_done))
                 if scratch is not None:
                     sweeping.sweep_columns(
-                        swept, scanned, (first, end), scan.rules, self.entries, *scratch, bar, found
+                        swept, scanned, (first, end), scan.rules, self.entries, *scratch, bars, found
                     )
                 first = end
             if scan.rules.side_share:

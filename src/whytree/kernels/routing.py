@@ -37,6 +37,8 @@ class Routes(NamedTuple):
     hop_gap: Array
     """A plain threshold as arithmetic: go to `hop_low`, plus one if above `hop_cut`, or to
     `hop_gap` if missing. Any other node hops to itself."""
+    usual_depth: int
+    """A depth that most rows of a block need, and at least 1."""
 
 
 @routine
@@ -63,30 +65,37 @@ def _branch(routes: Routes, node: int, value: float) -> tuple[int, int]:
 @routine
 def _hop(routes: Routes, cells: Array, row_step: int, offset: Array, nodes: Array) -> None:
     """Take a few rows past every plain threshold, together and without branching."""
-    moved = 1
-    while moved:
-        moved = 0
+    n_hops, progress = routes.usual_depth if routes.hop_low[0] else 0, 0
+    while n_hops:
+        # Asking at every hop whether a row has arrived would nearly double the time.
+        for _ in range(n_hops):
+            for lane in range(len(nodes)):
+                node = nodes[lane]
+                value = cells[np.uint64(lane * row_step + offset[node])]
+                child = np.uint32(routes.hop_low[node] + np.uint32(value > routes.hop_cut[node]))
+                nodes[lane] = child if value == value else routes.hop_gap[node]
+        before, progress, on_the_way = progress, 0, False
         for lane in range(len(nodes)):
-            node = np.uint32(nodes[lane])
-            value = cells[np.uint64(lane * row_step + offset[node])]
-            to_side = routes.hop_low[node] + np.uint32(value > routes.hop_cut[node])
-            to_gap = routes.hop_gap[node]
-            child = to_side if value == value else to_gap
-            nodes[lane] = child
-            moved |= int(child != node)
+            progress += int(nodes[lane])
+            on_the_way |= routes.hop_low[nodes[lane]] != nodes[lane]
+        # A gap that cannot hop holds its row at a plain threshold, and then nothing advances.
+        n_hops = 2 if on_the_way and progress > before else 0
 
 
 @kernel
 def route(
     routes: Routes, cells: Array, row_step: int, offset: Array, ends: Array, flags: Array
 ) -> None:
-    """Find where each row ends. A gap at a split that spreads follows the heaviest branch."""
+    """Find where each row ends. A gap at a split that spreads follows the heaviest branch.
+
+    `ends` and `flags` arrive as zeros.
+    """
     for start in range(0, len(ends), LANES):
         nodes = ends[start : start + LANES]
-        for lane in range(len(nodes)):
-            nodes[lane] = 0
         _hop(routes, cells[start * row_step :], row_step, offset, nodes)
         for lane in range(len(nodes)):
+            if not routes.n_children[nodes[lane]]:
+                continue
             node, met = int(nodes[lane]), 0
             while routes.n_children[node]:
                 branch, flag = _branch(

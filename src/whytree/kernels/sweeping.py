@@ -13,6 +13,8 @@ import numpy as np
 from whytree.kernels.admissible import ROUNDING, admissible
 from whytree.kernels.compiling import kernel, routine
 from whytree.kernels.records import (
+    CHI_SQUARE,
+    ERRORS,
     GAPS_APART,
     GAPS_JOIN,
     MISSING_KEY,
@@ -160,6 +162,12 @@ def _best_split(
     return gain, low_rows, low_weight, apart
 
 
+@routine
+def _is_perfect(basis: Basis, gain: float, loss: float) -> bool:
+    # Under the other two criteria, a gain is not a fall in this loss.
+    return basis.criterion not in (CHI_SQUARE, ERRORS) and gain >= loss - basis.slack / 2
+
+
 @kernel
 def sweep_columns(
     columns: Array,
@@ -170,19 +178,23 @@ def sweep_columns(
     level: tuple[Layout, Nodes, Targets],
     classes: Classes | None,
     room: Room,
-    bar: Array,
+    bars: tuple[Array, Array],
     found: Candidates,
 ) -> None:
     """Fill in `found` for these columns at a stretch of `scanned`, except where it holds NaN.
 
-    `bar` is each node's best gain so far. Threads share it without a lock: whichever value they
-    read is a gain that some split has, so no winner is ever passed over.
+    `bars` holds each node's best gain so far, and a column that splits it perfectly, which no later
+    one can beat. Threads share them without a lock: whichever value they read is true of some
+    split, so no winner is ever passed over.
     """
+    bar, perfect = bars
     layout, nodes, targets = level
     for column in columns:
         own = entries.table[entries.slot[column]]
         for at in range(which[0], which[1]):
             node = scanned[at]
+            if perfect[at] < column:
+                continue
             span = own[layout.start[node] : layout.start[node + 1]]
             if np.isnan(found.score[column, at]) or not differ(span[0], span[-1]):
                 continue
@@ -205,3 +217,5 @@ def sweep_columns(
                 found.information[column, at] = bits + information(weight - low - apart, weight)
             elif gain > bar[at]:
                 bar[at] = gain
+            if rules.best_only and _is_perfect(basis, gain, nodes.loss[node]):
+                perfect[at] = column

@@ -1,5 +1,6 @@
 """Where rows end up in a tree."""
 
+import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -140,6 +141,7 @@ def _routes(tree: Tree) -> _Prepared:
         hop_gap=np.where(
             plain & (tree.missing >= 0), tree.first_child + tree.missing, itself
         ).astype(np.uint32),
+        usual_depth=max(1, math.ceil(np.average(tree.depth, weights=tree.weight * tree.is_leaf))),
     )
     column = tree.feature.clip(0).astype(np.int64)
     _prepared[tree] = _Prepared(arrays, column, np.searchsorted(tree.used_features, column))
