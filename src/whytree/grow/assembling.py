@@ -65,17 +65,16 @@ def assemble(
     missing, missing_learned = unseen.copy(), np.zeros(n_nodes, bool)
     if recipe.scan.rules.gaps == GAPS_SPREAD:
         missing[splits.node] = SPREAD
-    runs, owner = (
-        splits.runs[ranges(splits.first_run, splits.n_runs)],
-        np.repeat(splits.node, splits.n_runs),
-    )
-    gaps = runs[:, LOW_KEY] == MISSING_KEY
-    missing[owner[gaps]], missing_learned[owner[gaps]] = runs[gaps, BRANCH], True
+    runs = splits.runs.take(ranges(splits.first_run, splits.n_runs), axis=0)
+    owner = np.repeat(splits.node, splits.n_runs)
+    if (gaps := runs[:, LOW_KEY] == MISSING_KEY).any():
+        missing[owner[gaps]], missing_learned[owner[gaps]] = runs[gaps, BRANCH], True
+        runs, owner = runs.compress(~gaps, axis=0), owner[~gaps]
 
     return Tree(
         feature,
         n_children,
-        *_cuts_and_codes(runs[~gaps], owner[~gaps], feature, values, schema.columns, recipe),
+        *_cuts_and_codes(runs, owner, feature, values, schema.columns, recipe),
         missing=missing,
         missing_learned=missing_learned,
         unseen=unseen,
@@ -108,7 +107,9 @@ def _cuts_and_codes(
     column, branch = feature[owner], runs[:, BRANCH]
 
     def starts(owners: Array, sizes: Array | None = None) -> Array:
-        return np.bincount(owners + 1, sizes, len(feature) + 1).cumsum().astype(np.int64, copy=False)
+        return (
+            np.bincount(owners + 1, sizes, len(feature) + 1).cumsum().astype(np.int64, copy=False)
+        )
 
     categorical = np.array([one.is_categorical for one in columns])[column]
     changes = (owner[:-1] == owner[1:]) & (branch[:-1] != branch[1:])

@@ -38,9 +38,7 @@ class Carry:
             self.new.slot[spare] = sources[-1]
         moved = (self.old.table, sources), (self.new.table, self.new.slot[columns])
         cursor = np.empty(len(is_open), np.int64)
-        # Rows that are spread do move up.
-        spreads = plan.start[-1] > plan.first_move[-1]
-        for which in even_shares(plan, 1 if spreads else plan.start[-1] // _STRETCH_ROWS):
+        for which in even_shares(plan, plan.start[-1] // _STRETCH_ROWS):
             dividing.divide_columns(which, self.division, is_open, *moved, cursor)
             yield plan.first_child[which[1]]
 

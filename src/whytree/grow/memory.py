@@ -105,7 +105,14 @@ class MemoryRows:
                 end = int(scanned.searchsorted(n_done))
                 if scratch is not None:
                     sweeping.sweep_columns(
-                        swept, scanned, (first, end), scan.rules, self.entries, *scratch, bars, found
+                        swept,
+                        scanned,
+                        (first, end),
+                        scan.rules,
+                        self.entries,
+                        *scratch,
+                        bars,
+                        found,
                     )
                 first = end
             if scan.rules.side_share:
@@ -209,14 +216,16 @@ class MemoryRows:
         old, (plan, plain) = self.layout, planned(splits, self.layout.start)
         start = plan.start
         n_positions, cursor = int(start[-1]), start.copy()
-        if n_positions > 4 * self._table.training.n_rows and plan.n_spread.any():
+        spreads = not plain and plan.n_spread.any()
+        if spreads and n_positions > 4 * self._table.training.n_rows:
             require_room_to_spread(self._table.training.schema, splits, plan)
-        weighted = len(old.weights) or (not plain and plan.n_spread.any())
+        weighted = len(old.weights) or spreads
         layout = Layout(start, np.empty(n_positions), np.empty(n_positions) if weighted else _NONE)
         moves = np.empty(plan.first_move[-1], np.int32)
         if not keep:
             del self._targets
-        child = MemoryRows(self._table, layout, self._entries_for(n_positions, keep))
+        entries = self._new_entries(n_positions) if keep or spreads else self.entries
+        child = MemoryRows(self._table, layout, entries)
 
         def move(which: tuple[int, int], _thread: int) -> None:
             dividing.move_rows(which, splits, plan, self.entries, old, layout, moves, cursor)
@@ -229,14 +238,10 @@ class MemoryRows:
         child._pending = Carry(division, self.entries, child.entries)
         return child
 
-    def _entries_for(self, n_positions: int, keep: bool) -> Entries:
-        if n_positions <= self.entries.table.shape[1] and not keep:
-            return self.entries
+    def _new_entries(self, n_positions: int) -> Entries:
         n_columns = len(self._table.n_keys)
-        # Rows that are spread multiply, so leave room for the next few levels.
-        capacity = n_positions if keep else n_positions * 5 // 4
-        n_slots = n_columns + self._table.threads.worth(capacity * n_columns)
-        return Entries(np.empty((n_slots, capacity), np.int64), np.arange(n_slots))
+        n_slots = n_columns + self._table.threads.worth(n_positions * n_columns)
+        return Entries(np.empty((n_slots, n_positions), np.int64), np.arange(n_slots))
 
     @property
     def n_keys(self) -> Array:

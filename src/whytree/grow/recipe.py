@@ -84,4 +84,4 @@ def blank_candidates(n_columns: int, n_nodes: int) -> Candidates:
 
 
 def some_nodes(nodes: Nodes, which: Array) -> Nodes:
-    return Nodes(nodes.stats[which], nodes.mean[which], nodes.loss[which])
+    return Nodes(nodes.stats.take(which, axis=0), nodes.mean[which], nodes.loss[which])

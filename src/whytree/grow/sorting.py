@@ -10,7 +10,7 @@ from whytree.kernels.sorting import make_entries, pack
 from whytree.kernels.threads import Threads
 from whytree.tree import Array
 
-_PACKED_CELLS = 1 << 20
+_PACKED_CELLS = 1 << 18
 _SORTED_CELLS = 1 << 14
 
 

@@ -29,7 +29,7 @@ def shortest_cuts(columns: tuple[Column, ...], feature: Array, lower: Array, upp
         low, high = low.clip(-_LARGEST, _LARGEST), high.clip(-_LARGEST, _LARGEST)
         middle, reach = low / 2 + high / 2, high / 20 - low / 20
         cuts = _shortest_decimals(middle, reach)
-    for position in np.unique(feature).tolist():
+    for position in np.bincount(feature).nonzero()[0].tolist():
         if columns[position].kind in ("date", "datetime"):
             own = feature == position
             units = _MICROSECONDS if columns[position].kind == "datetime" else (1.0,)

@@ -221,20 +221,22 @@ def divide_columns(
     `old` and `new` are each a table of entries and the slots that the columns have in it.
     """
     plan = division.plan
-    for column in range(len(old[1])):
-        source, out = old[0][old[1][column]], new[0][new[1][column]]
-        for at in range(which[0], which[1]):
-            ends = plan.start[plan.first_child[at] : plan.first_child[at + 1] + 1]
-            if not _sum(is_open[plan.first_child[at] : plan.first_child[at + 1]]):
-                continue
-            first = division.old_start[division.node[at]]
-            span = source[first : division.old_start[division.node[at] + 1]]
-            shift = plan.first_move[at] - first
+    for at in range(which[0], which[1]):
+        ends = plan.start[plan.first_child[at] : plan.first_child[at + 1] + 1]
+        if not _sum(is_open[plan.first_child[at] : plan.first_child[at + 1]]):
+            continue
+        first, end = (
+            division.old_start[division.node[at]],
+            division.old_start[division.node[at] + 1],
+        )
+        shift, is_plain = plan.first_move[at] - first, len(ends) == 3 and plan.n_spread[at] == 0
+        for column in range(len(old[1])):
+            span, out = old[0][old[1][column], first:end], new[0][new[1][column]]
             if not differ(span[0], span[-1]):
                 # Nothing reads more of a one-valued span than its two ends.
                 for branch in range(len(ends) - 1):
                     out[ends[branch]] = out[ends[branch + 1] - 1] = span[0]
-            elif len(ends) == 3 and plan.n_spread[at] == 0:
+            elif is_plain:
                 _divide_in_two(span, division.moves, shift, ends, out)
             else:
                 _divide_in_many(span, division.moves, shift, ends, out, division.branch_at, cursor)

@@ -189,18 +189,18 @@ def sweep_columns(
     """
     bar, perfect = bars
     layout, nodes, targets = level
-    for column in columns:
-        own = entries.table[entries.slot[column]]
-        for at in range(which[0], which[1]):
-            node = scanned[at]
+    # Columns vary fastest: loops of the same length, one after another, are predicted well.
+    for at in range(which[0], which[1]):
+        node = scanned[at]
+        totals = targets.totals[node, : targets.width[node]]
+        weight = totals[WEIGHT]
+        basis = basis_of(rules.criterion, weight, targets.centre[node], nodes.loss[node])
+        for column in columns:
             if perfect[at] < column:
-                continue
-            span = own[layout.start[node] : layout.start[node + 1]]
+                break
+            span = entries.table[entries.slot[column], layout.start[node] : layout.start[node + 1]]
             if np.isnan(found.score[column, at]) or not differ(span[0], span[-1]):
                 continue
-            totals = targets.totals[node, : targets.width[node]]
-            weight = totals[WEIGHT]
-            basis = basis_of(rules.criterion, weight, targets.centre[node], nodes.loss[node])
             first, end = rules.min_rows - 1, len(span) - rules.min_rows
             if rules.side_share:
                 _, first, end, n_gaps = admissible(rules, span, layout.weights, weight)
