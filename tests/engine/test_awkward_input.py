@@ -99,6 +99,13 @@ def test_only_the_proportions_of_weights_matter(kind):
     same_tree(kind(**options).fit(X, y), light, ignore=["weight", "outcome"])
 
 
+def test_weights_or_a_target_too_small_to_square_are_refused():
+    with pytest.raises(WhytreeError, match="weights are all nearer to 0"):
+        DecisionTreeClassifier().fit([[0], [1]], [0, 1], [1e-200, 1e-200])
+    with pytest.raises(WhytreeError, match=r"target.*nearer to 0"):
+        whytree.DecisionTreeRegressor().fit([[0], [1]], [0, 1e-200])
+
+
 @pytest.mark.parametrize("kind", WITHOUT_FOLDS)
 def test_whole_weights_are_repeated_rows_and_zero_is_a_dropped_row(kind):
     X, y, options = table_for(kind)

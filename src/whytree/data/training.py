@@ -92,6 +92,8 @@ def training_set(
     classes, target = (
         _classes(name, series, y) if classify else (None, target_numbers(name, series))
     )
+    if not classify:
+        _require_not_vanishing(f"The values of the target {name!r}", target, 1e-100)
     columns, cells = learn_columns(frame, categorical)
     widest = max(columns, key=lambda column: len(column.categories))
     require_at_most(
@@ -106,7 +108,15 @@ def training_set(
     training = Training(schema, cells, target)
     if sample_weight is None:
         return training
-    return training.reweighted(row_weights(sample_weight, frame.n_rows))
+    weights = row_weights(sample_weight, frame.n_rows)
+    _require_not_vanishing("The weights", weights, 1e-30)
+    return training.reweighted(weights)
+
+
+def _require_not_vanishing(what: str, values: Array, least: float) -> None:
+    """Scores multiply these together, and a product that rounds to 0 would hide every split."""
+    if 0 < max(values.max(), -values.min()) < least:
+        raise WhytreeError(f"{what} are all nearer to 0 than {least:g}. Multiply them up.")
 
 
 def target_series(y: Any, n_rows: int) -> tuple[str, Series]:

@@ -34,25 +34,26 @@ class ThresholdCharge:
     training: Training
 
     @cached_property
-    def _fine(self) -> FineColumns:
+    def fine(self) -> FineColumns:
         cells, columns = self.training.cells, self.training.schema.columns
         is_fine = np.array(
             [one.kind == "number" and _is_fine(cells.column(at)) for at, one in enumerate(columns)]
         )
-        values = np.array([cells.column(at) for at in np.flatnonzero(is_fine).tolist()], float)
-        slot = np.where(is_fine, is_fine.cumsum() - 1, -1)
-        return FineColumns(values.reshape(-1, cells.n_rows), slot)
+        values = np.empty((np.count_nonzero(is_fine), cells.n_rows))
+        for copy, at in zip(values, np.flatnonzero(is_fine).tolist(), strict=True):
+            copy[:] = cells.column(at)
+        return FineColumns(values, np.where(is_fine, is_fine.cumsum() - 1, -1))
 
     def apply(
         self, columns: Array, scanned: Array, rules: Rules, level: _Level, found: Candidates
     ) -> None:
-        charge_thresholds(columns, scanned, rules, level, self._fine, found, np.empty(2))
+        charge_thresholds(columns, scanned, rules, level, self.fine, found, np.empty(2))
 
     def bill(self, column: int, node: int, rules: Rules, level: _Level, low_rows: int) -> Bill:
         found, last = blank_candidates(column + 1, 1), np.zeros(2)
         found.low_rows[column] = low_rows
         columns, scanned = np.array([column]), np.array([node])
-        charge_thresholds(columns, scanned, rules, level, self._fine, found, last)
+        charge_thresholds(columns, scanned, rules, level, self.fine, found, last)
         bits = math.log2(max(last[1], 1)) / float(level[2].stats[node, WEIGHT])
         return Bill(float(last[0]), int(last[1]), bits)
 

@@ -96,6 +96,9 @@ class MemoryRows:
         is_open = np.zeros(len(self.nodes.loss), bool)
         bars = np.zeros(len(scanned)), np.full(len(scanned), np.inf)
         is_open[scanned] = True
+        if scan.rules.side_share:
+            # Worked out here, since Ctrl-C cannot interrupt another thread.
+            _ = self._table.charge.fine
 
         def scan_batch(columns: Array, thread: int) -> None:
             tabled = scan.tabled[columns]
