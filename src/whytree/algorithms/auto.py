@@ -101,8 +101,8 @@ class _Search:
     def __init__(self, auto: Auto, training: Source, costs: Array | None, run: Run) -> None:
         self.auto, self.training, self.costs, self.run = auto, training, costs, run
         self.n_grown = 0
-        self.leaf_rows: tuple[float, ...] = (1,) if training.n_classes else REGRESSION_LEAF_ROWS
-        if auto.min_samples_leaf is not None or training.n_rows < FEW_ROWS:
+        self.leaf_rows: tuple[float, ...] = REGRESSION_LEAF_ROWS
+        if auto.min_samples_leaf is not None or training.n_classes or training.n_rows < FEW_ROWS:
             self.leaf_rows = (auto.min_samples_leaf or 1,)
         levels = min(np.log2(training.n_rows + 1), auto.max_depth or DEEPEST)
         affordable = training.n_cells * levels * max(levels, 2) < LOOKAHEAD_WORK
@@ -121,19 +121,18 @@ class _Search:
         return self._finished(ladder, 0, way, note)
 
     def best_model(self) -> Model:
-        ladders: dict[_Way, Ladder] = {}
-        trials: dict[_Way, Trial] = {}
-        whole = self._grown(_Way(self.leaf_rows[0]), self.training, self.run.threads)
+        ways = [_Way(leaf_rows) for leaf_rows in self.leaf_rows]
+        whole = self._grown(ways[0], self.training, self.run.threads)
         self.penalties = RUNGS * pruning_losses(whole)[0] / whole.tree.weight[0]
-        ladders[_Way(self.leaf_rows[0])] = self._ladder(whole)
-        for leaf_rows in self.leaf_rows:
-            trials[_Way(leaf_rows)] = self._judged(_Way(leaf_rows))
+        trials = {way: self._judged(way) for way in ways}
         way = min(trials, key=lambda way: trials[way].priced().min())
         if self.looks_ahead:
             ahead = self._looking_ahead(way, trials[way], whole)
             trials[ahead] = self._judged(ahead)
             way = ahead if trials[ahead].clearly_beats(trials[way]) else way
-        ladder = ladders.get(way) or self._ladder(self._grown(way, self.training, self.run.threads))
+        if way != ways[0]:
+            whole = self._grown(way, self.training, self.run.threads)
+        ladder = self._ladder(whole)
         note = "" if isinstance(self.training, Training) else _ON_A_CLUSTER
         model = self._finished(ladder, trials[way].best_rung(), way, note)
         return replace(model, pruning=pruning_table(ladder, trials[way]))

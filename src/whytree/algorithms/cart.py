@@ -79,10 +79,11 @@ class Cart(Algorithm):
         if criterion == POISSON:
             _require_counts(training)
         weighted = self.weighted(training, costs)
-        tree = prune_at(self.grow(weighted, run), self.ccp_alpha)
+        grown = self.grow(weighted, run)
+        tree = prune_at(grown, self.ccp_alpha)
         notes: tuple[str, ...] = ()
         if self.splitter == "lookahead" and isinstance(weighted, Training):
-            tree = self._looking_ahead(weighted, tree, run)
+            tree = self._looking_ahead(weighted, grown, tree, run)
         elif self.splitter == "lookahead":
             notes = ("Lookahead is left out on a cluster, so the splits are the greedy ones.",)
         if costs is not None:
@@ -90,18 +91,22 @@ class Cart(Algorithm):
         model = self.model(tree, training.schema, costs)
         return replace(model, notes=model.notes + notes)
 
-    def _looking_ahead(self, training: Training, greedy: Tree, run: Run) -> Tree:
-        """The lookahead tree, if it has a lower loss, or as low a loss with fewer leaves."""
+    def _looking_ahead(self, training: Training, grown: Tree, greedy: Tree, run: Run) -> Tree:
+        """The lookahead tree, if it has a lower loss, or as low a loss with fewer leaves.
+
+        `greedy` is the tree to beat, and `grown` the same before `ccp_alpha` pruned it.
+        """
         if self.max_features is not None:
             raise WhytreeError("Lookahead tries every column. Leave out max_features.")
 
         def losses(tree: Tree) -> Array:
             return node_losses(Model(tree, training.schema))
 
-        penalty, whole = 0.0, greedy
+        penalty, whole = 0.0, grown
+        if self.max_leaf_nodes:
+            whole = replace(self, max_leaf_nodes=None).grow(training, run)
         if self.max_leaf_nodes or self.ccp_alpha:
             # Look for the tree that is best at the size that it will be cut to.
-            whole = replace(self, max_leaf_nodes=None).grow(training, run)
             penalty = alpha_for_size(collapse_alphas(whole, losses(whole)), greedy.n_leaves)
         # The search expects balanced trees, so a lopsided one gets less of it.
         mean_depth = (whole.depth * whole.n_rows)[whole.is_leaf].sum() / training.n_rows

@@ -12,7 +12,7 @@ from whytree.data.training import Training
 from whytree.grow.source import Source
 from whytree.predict import route
 from whytree.prune import collapse_alphas
-from whytree.tree import TIE, Array, Model, PruningTable, Tree
+from whytree.tree import TIE, Array, Model, PruningTable
 
 RUNGS = np.logspace(0.05, -6, 122)
 """Penalties per leaf as shares of the root's loss, twenty to a factor of ten."""
@@ -111,7 +111,7 @@ def added(trials: list[Trial]) -> Trial:
 
 def _held_out_losses(model: Model, held: Training) -> Array:
     """For each node as a leaf, its rows' weighted losses: their sum, squares and count."""
-    tree: Tree = model.tree
+    tree = model.tree
     sums = np.zeros((3, tree.node_count))
     node = route(tree, held.cells).node.astype(np.intp)
     target = held.target.astype(np.intp) if model.is_classifier else held.target
