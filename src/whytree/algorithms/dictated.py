@@ -18,6 +18,7 @@ from whytree.tree import STOP, TIE, Array, Column, Model, Origin, Schema, Split,
 from whytree.tree.condition import rule_texts
 from whytree.tree.grafting import grafted, numbers_in
 from whytree.tree.plan import STOPS, Plan, fault, require_few_nodes, step_below
+from whytree.tree.target import Means
 
 BestSplit: TypeAlias = Callable[[Source, int], Split | None]
 """Given some rows of one column, and its position in the table: how to split them."""
@@ -274,7 +275,9 @@ def _slot_sums(top: Tree, splits: dict[int, Split], rows: Training) -> Array:
         slot[own], n_slots = n_slots + np.where(np.isnan(values), size - 1, found), n_slots + size
     slot[slot < 0] = n_slots
     weights = np.ones(rows.n_rows) if rows.weights is None else rows.weights
-    sums = rows.schema.target.sums(rows.target, weights, slot, np.zeros(n_slots + 1))
+    # No sums give a median, so its missing values join the branch of the nearest mean.
+    target = rows.schema.target if rows.n_classes else Means()
+    sums = target.sums(rows.target, weights, slot, np.zeros(n_slots + 1))
     sizes = [np.bincount(slot, each, n_slots + 1) for each in (rows.counts, weights)]
     return np.column_stack([*sizes, sums])[:-1]
 
