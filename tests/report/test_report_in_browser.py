@@ -5,27 +5,15 @@ import numpy as np
 import polars as pl
 import pytest
 from random_trees import AWKWARD, COLUMNS, STYLES, random_model, random_rows, with_estimates
+from report_form import FILL_IN, check_form
 
 import whytree
-from whytree.data.encoding import encode
 from whytree.draw.cards import Captions, Cards, Style
 from whytree.draw.layout import MARGIN, lay_out
 from whytree.draw.palette import palette_of
-from whytree.predict import locate, predict
+from whytree.predict import locate
 from whytree.text.wording import printable
 from whytree.tree.condition import rule_texts
-from whytree.tree.figures import figures_of
-
-FILL_IN = """rows => rows.map(row => {
-    const form = document.getElementById("row");
-    for (const field of form.querySelectorAll("[data-column]")) {
-        field.value = row[field.dataset.column];
-        if (field.selectedIndex < 0) field.value = "-1";
-    }
-    form.dispatchEvent(new Event("input"));
-    const lit = [...document.querySelectorAll(".lit")].map(node => Number(node.dataset.node));
-    return [document.getElementById("answer").textContent, lit];
-})"""
 
 
 def node(page, number):
@@ -34,15 +22,6 @@ def node(page, number):
 
 def shown(page):
     return page.locator("[role=treeitem]").count()
-
-
-def as_typed(column, held):
-    if np.isnan(held):
-        return ""
-    if column.is_categorical:
-        return str(int(held))
-    value = column.decode(held)
-    return value.isoformat(timespec="milliseconds") if column.kind == "datetime" else str(value)
 
 
 @pytest.mark.parametrize(
@@ -59,17 +38,7 @@ def test_the_form_gives_predicts_answer(visit, style, n_classes, costs, estimate
     model = with_estimates(model) if estimates else model
     model = replace(model, costs=costs and np.array(costs, float))
     rows = random_rows(model, 1, 100).with_columns(pl.col("moment").dt.truncate("1ms"))
-    cells, columns = encode(model.schema, rows), model.schema.columns
-    typed = [
-        [as_typed(column, cells.column(at)[row]) for at, column in enumerate(columns)]
-        for row in range(len(rows))
-    ]
-    answers, lit = zip(*visit(model).evaluate(FILL_IN, typed), strict=True)
-    expected = predict(model, rows).tolist()
-    if not n_classes:
-        name = "estimate" if estimates else "mean"
-        expected = [f"{name} {figures_of(model).text(mean)}" for mean in expected]
-    assert list(answers) == expected
+    lit = check_form(visit(model), model, rows)
     parts = locate(model, rows).parts()
     for row, nodes in enumerate(lit):
         ends = parts.node[parts.row == row]

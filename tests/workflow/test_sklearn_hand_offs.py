@@ -125,6 +125,18 @@ def test_rows_settle_thresholds_finer_than_float32():
         to_sklearn(model.fit(X, [0, 1]), X)
 
 
+def test_a_warning_tells_of_the_numbers_that_float32_moves(caplog):
+    model = whytree.DecisionTreeClassifier().fit(pd.DataFrame({"x": [0.2, 0.4]}), [0, 1])
+    rows = pd.DataFrame({"x": [0.1 + 0.2, 0.3 * (1 + 1 / 8e6)]})
+    assert model.predict(rows).tolist() == [1, 1]
+    exact = to_sklearn(model, rows)
+    assert exact.predict(rows).tolist() == [1, 1]
+    to_sklearn(from_sklearn(exact))
+    assert not caplog.text
+    assert to_sklearn(model).predict(rows).tolist() == [0, 1]
+    assert 'float32, so a value of "x"' in caplog.text
+
+
 # From scikit-learn.
 
 

@@ -1,5 +1,6 @@
 """A model as scikit-learn's own tree, for the tools that take nothing else."""
 
+import logging
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any, NoReturn
@@ -10,7 +11,7 @@ from sklearn.tree._tree import NODE_DTYPE, TREE_LEAF, TREE_UNDEFINED
 
 from whytree.errors import WhytreeError
 from whytree.predict import Located, locate
-from whytree.text.wording import counted, quoted
+from whytree.text.wording import counted, listed, quoted
 from whytree.tree import SPREAD, STOP, Array, Column, Model, as_model
 
 _CRITERIA = {"Gini": "gini", "entropy": "entropy", "variance": "squared_error"}
@@ -22,7 +23,8 @@ def to_sklearn(model: Any, X: Any = None) -> DecisionTreeClassifier | DecisionTr
     """A fitted scikit-learn tree with the same answers, or an error that says why there is none.
 
     It reads numbers as float32. With `X`, each threshold is set so that those rows keep their
-    answers all the same, and this is checked.
+    answers all the same, and this is checked. Without, a warning names the columns in which that
+    rounding can move a row.
     """
     model = as_model(model)
     _require_plain_splits(model)
@@ -40,6 +42,8 @@ def to_sklearn(model: Any, X: Any = None) -> DecisionTreeClassifier | DecisionTr
         tree = binary.tree(kept, estimator.tree_)
         if located is not None:
             _require_same_leaves(tree, binary.source, located, kept)
+        else:
+            _warn_of_rounding(model)
     estimator.tree_, estimator.max_depth = tree, tree.max_depth or None
     if model.schema.named:
         estimator.feature_names_in_ = np.array([columns[at].name for at in kept], object)
@@ -137,6 +141,20 @@ def _require_coarse(column: Column, cut: float) -> None:
         )
 
 
+def _warn_of_rounding(model: Model) -> None:
+    """No threshold parts a cut from the numbers just above it that have the same float32."""
+    tree, columns = model.tree, model.schema.columns
+    feature = np.repeat(tree.feature, np.diff(tree.cut_start))
+    is_whole = np.array([column.whole for column in columns])[feature]
+    above = np.where(is_whole, np.floor(tree.cuts) + 1, np.nextafter(tree.cuts, np.inf))
+    if len(blurred := np.unique(feature[_narrowed(above) == _narrowed(tree.cuts)])):
+        names = listed((quoted(columns[at].name) for at in blurred), 3)
+        logging.getLogger("whytree").warning(
+            f"scikit-learn rounds numbers to float32, so a value of {names} that is above a "
+            "threshold by under 1 part in 8 million may go low. Pass X to have its rows checked."
+        )
+
+
 def _require_same_leaves(tree: Any, source: Array, located: Located, kept: list[int]) -> None:
     rows = np.zeros((located.cells.n_rows, len(kept)), np.float32)
     for at in located.tree.used_features.tolist():
@@ -184,8 +202,8 @@ class _BinaryTree:
         between = self._thresholds[tree.cut_start[split] : tree.cut_start[split + 1]].tolist()
         branches = list(range(len(between) + 1))
         if column.is_categorical:
-            listed, unseen = tree.branch_by_code(split), int(tree.unseen[split])
-            taken = (listed.get(int(column.code_of(truth)), unseen) for truth in (False, True))
+            by_code, unseen = tree.branch_by_code(split), int(tree.unseen[split])
+            taken = (by_code.get(int(column.code_of(truth)), unseen) for truth in (False, True))
             branches = list(dict.fromkeys(taken))
             between = [0.5] * (len(branches) - 1)
         if tree.missing[split] not in branches:

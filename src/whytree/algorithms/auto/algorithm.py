@@ -127,7 +127,9 @@ class Auto(Algorithm):
         training, leaf_rows = fit.training, self.min_samples_leaf or fit.leaf_rows
         chosen = replace(self, min_samples_leaf=leaf_rows, shrinkage=strength)
         tree = chosen.estimated(tree, training.schema)
-        tree = without_ties(tree) if self.monotonic_cst else tree
+        while self.monotonic_cst and (fewer := without_ties(tree)).n_leaves < tree.n_leaves:
+            # Estimated afresh, as its plan, its editor or a refit would estimate it.
+            tree = chosen.estimated(replace(fewer, value=None), training.schema)
         model = replace(chosen.model(tree, training.schema, fit.costs), pruning=pruning)
         return replace(model, notes=(*model.notes, *notes.on_fit(model, training, fit.sample)))
 

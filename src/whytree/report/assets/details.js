@@ -45,7 +45,7 @@ function showDetails(node) {
   byId("node-answer").textContent = titled(node, lead);
   byId("node-facts").textContent = facts.filter(Boolean).join(" · ");
   byId("node-rule").replaceChildren(...ruleOf(node).map((text) => element("li", {}, text)));
-  byId("node-classes").replaceChildren(...(node.counts ? [distribution(node)] : []));
+  byId("node-classes").replaceChildren(...(node.counts?.length ? [distribution(node)] : []));
   const working = byId(`working-${node.id}`) ?? byId("working-absent");
   byId("node-working").replaceChildren(working.content.cloneNode(true));
   byId("details").scrollTop = 0;

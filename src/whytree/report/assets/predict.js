@@ -19,7 +19,8 @@ function endsOf(values) {
     else if (branch !== model.spread) waiting.push({ node: node.children[branch], share });
     else {
       for (const child of node.children) {
-        waiting.push({ node: child, share: (share * child.weight) / node.weight });
+        const part = node.weight ? child.weight / node.weight : 1 / node.children.length;
+        waiting.push({ node: child, share: share * part });
       }
     }
   }
@@ -29,7 +30,8 @@ function endsOf(values) {
 function probabilitiesOf(ends) {
   const probabilities = model.classes.map(() => 0);
   for (const { node, share } of ends) {
-    const value = node.estimates ?? node.counts;
+    // A refit may leave a node with no rows, and it then answers as its parent does.
+    const value = node.estimates ?? pathTo(node).findLast((step) => step.weight).counts;
     const total = node.estimates ? 1 : totalOf(value);
     for (const [at, amount] of value) probabilities[at] += (share * amount) / total;
   }
