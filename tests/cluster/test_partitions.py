@@ -16,6 +16,7 @@ from whytree.cluster.source import cluster_source
 from whytree.data.folds import folds
 from whytree.data.partitions import partitions_of
 from whytree.errors import WhytreeError
+from whytree.workflow import cluster_table
 
 
 def fit_pieces(*pieces, **options):
@@ -287,3 +288,14 @@ def test_the_result_is_an_ordinary_model(tmp_path):
     assert loaded.max_bins == 100
     for export in (whytree.export_sql, whytree.export_text, whytree.export_svg):
         assert export(loaded) == export(expected)
+
+
+def test_counts_are_counts_or_refused(monkeypatch):
+    table = pd.DataFrame({"x": [1, 1, 2, 2], "n": [90, 10, 20, 80], "y": list("abab")})
+    options = {"count": "n", "algorithm": "cart", "min_samples_leaf": 100}
+    monkeypatch.setattr(cluster_table, "MOST_COUNTED_ROWS", 4)
+    sizes = whytree.fit(cut(table, [2]), "y", **options).model.tree_.n_node_samples
+    assert sizes.tolist() == [200, 100, 100]
+    monkeypatch.setattr(cluster_table, "MOST_COUNTED_ROWS", 3)
+    with pytest.raises(WhytreeError, match=r"count.* at most 3 rows, and there are 4"):
+        whytree.fit(cut(table, [2]), "y", **options)

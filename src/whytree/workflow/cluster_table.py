@@ -20,6 +20,7 @@ from whytree.data.reading.categories import SPELLING_NOTE
 from whytree.data.reading.source_format import remembering
 from whytree.errors import WhytreeError
 from whytree.grow.source import Source
+from whytree.text.messages import Option
 from whytree.text.wording import counted
 from whytree.workflow.tables import (
     Log,
@@ -34,6 +35,8 @@ from whytree.workflow.tables import (
 T = TypeVar("T")
 
 OPENING_ROWS, _MOST_OPENING_ROWS = 20_000, 200_000
+MOST_COUNTED_ROWS = 1_000_000
+"""A table of counts is fitted in the client's memory, since blocks hold only weights."""
 _FRAME_ROWS = 1_000_000
 _MOST_AHEAD = 16
 """Pieces that workers prepare while the client takes, one at a time, the earlier ones."""
@@ -120,6 +123,19 @@ class ClusterPieces(Pieces):
         both: _Surveyed = begin_sum(parts)()
         self._formats, self._respellings = both.notations.settled(self.options)
         return both.found
+
+    def has_room_for_counts(self, n_rows: int, counts: str | None) -> bool:
+        if counts and n_rows > MOST_COUNTED_ROWS:
+            raise WhytreeError(
+                "On a cluster, ",
+                Option("count"),
+                f" takes at most {MOST_COUNTED_ROWS:,} rows, and there are {n_rows:,}. Fit the "
+                "table in memory, add up the counts of equal rows, or take them as survey weights "
+                "with ",
+                Option("weight", counts),
+                ".",
+            )
+        return n_rows <= MOST_COUNTED_ROWS
 
     def source(self, how: Preparation) -> tuple[Source, TableRows | None]:
         texts = knowing([column for column in self._formats.values() if column.categories])

@@ -33,8 +33,6 @@ FEW_VALUES = 12
 """A target of whole numbers with up to this many values, each met twice on average, is classes."""
 MANY_CLASSES = 1000
 """More classes are likely a slip: numbers, or text with under five rows to each value."""
-MOST_COUNTED_ROWS = 1_000_000
-"""A cluster brings a table of counts into memory if it has no more rows than this."""
 _TELLING_ROWS = 20_000
 _PRICES = 100
 """More whole numbers, with under five rows to each, stay numbers beside an option for classes."""
@@ -112,10 +110,11 @@ def problem_in(pieces: Pieces, options: FitOptions) -> Problem:
         raise WhytreeError("The weights are all nearer to 0 than 1e-30. Multiply them up.")
     classify, guesses = _is_classification(digest.target, digest.n_rows, options)
     may_be_counts = bool(roles.counts or (roles.weight and not digest.has_fractions))
+    has_room = pieces.has_room_for_counts(digest.n_rows, roles.counts)
     how = Preparation(
         partial(_rows, roles, classify),
         partial(_training, roles, classify, options.categorical_features),
-        may_be_counts and digest.n_rows <= MOST_COUNTED_ROWS,
+        may_be_counts and has_room,
         classify,
         options.categorical_features,
         float(digest.weight_sums[0] / digest.weight_sums[1]),
@@ -129,8 +128,6 @@ def problem_in(pieces: Pieces, options: FitOptions) -> Problem:
         roles = roles._replace(weight=None, counts=roles.weight)
     elif roles.weight:
         notes.append(_survey_note(roles.weight, source, may_be_counts and not roles.counts))
-    if roles.counts and rows is None:
-        notes.append("The table is too long to divide its counts, so a row is held out whole.")
     # What the reader says of a column may quote its values.
     people = [quoted(one.name) for one in set_aside if one.is_person]
     people += [quoted(roles.group)] if roles.group else []

@@ -307,6 +307,10 @@ class Pieces:
         """The sum of `work` on these columns of each piece, whose notation it also settles."""
         return work(self._table)
 
+    def has_room_for_counts(self, n_rows: int, counts: str | None) -> bool:
+        """Whether so many rows can each stand for several. If they must, and cannot, refuses."""
+        return True
+
     def source(self, how: Preparation) -> tuple["Source", TableRows | None]:
         """The rows to learn from; and the same as they were read, if they are at hand."""
         rows = how.rows(self._table, 0)

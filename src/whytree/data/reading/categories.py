@@ -18,23 +18,26 @@ SPELLING_NOTE = "In "
 """How a note about one column's spellings begins."""
 _SHORT_WORDS = frozenset({"no", "ok", "on", "up", "ja", "si", "sí", "да"})
 _INITIALS = ({"y", "n"}, {"m", "f"}, {"t", "f"})
-_PLAIN_WORDS = re.compile(r"\w+([ -]\w+)*", re.ASCII)
 _CAPITAL_WORDS = ["YES", "TRUE", "FALSE", "OFF", "LOW", "HIGH", "MALE", "BAD", "GOOD"]
 
 
 def read_categories(column: TextColumn) -> TypedColumn:
     """Each text as the commonest spelling of its word, or as the level that it spells."""
     raw, levels, notes = column.distinct, column.asked.levels, list[str]()
-    if not levels and len(raw) < 1000 and _are_tidy(raw.to_list(), column.markers):
-        return TypedColumn(column.raw, Column(column.name))
-    text = raw.str.strip_chars(PADDING).str.normalize("NFC")
-    key = _key(text)
+    few = raw.to_list() if len(raw) < 2000 and not levels else []
+    is_tidy = few and _are_tidy(few)
+    text = raw if is_tidy else raw.str.strip_chars(PADDING).str.normalize("NFC")
     markers = (MARKERS - set(levels)) | {marker.strip() for marker in column.options.missing}
-    if not levels and "NA" not in column.options.missing and _is_na_a_code(text):
+    has_na = "NA" in (few if is_tidy else text)
+    if has_na and not levels and "NA" not in column.options.missing and _is_na_a_code(text):
         markers -= {"NA"}
         kept = f"Kept NA in {quoted(column.name)} as a code; "
         notes.append(Message(kept, Option("missing", "NA"), " drops it."))
-    is_missing = text.is_in(list(markers))
+    if is_tidy:
+        met = tuple(sorted(markers.intersection(few)))
+        values = column.raw.set(column.raw.is_in(met), None) if met else column.raw
+        return TypedColumn(values, Column(column.name, missing_markers=met), notes)
+    key, is_missing = _key(text), text.is_in(list(markers))
     words = pl.DataFrame({"raw": raw, "text": text, "key": key}).filter(~is_missing)
     merges, apart = _merges(column, words) if levels or key.n_unique() < len(key) else ({}, [])
     meant = words["text"].replace(merges) if merges else words["text"]
@@ -87,15 +90,16 @@ def as_text(values: pl.Series) -> pl.Series:
     return text.str.strip_suffix(".0") if values.dtype.is_float() else text
 
 
-def _are_tidy(words: list[str], markers: Collection[str]) -> bool:
-    """Whether no rule could change them, which is far quicker to see than the rules are to run."""
-    is_plain = all(_PLAIN_WORDS.fullmatch(word) and word not in markers for word in words)
-    return is_plain and len(set(map(str.lower, words))) == len(words)
+def _are_tidy(words: list[str]) -> bool:
+    """Whether no rule could respell them, which is quicker to see than the rules are to run."""
+    whole = "|".join(["", *words, ""])
+    is_plain = whole.isascii() and whole.isprintable() and not re.search(r" [ |]|\| ", whole)
+    return is_plain and len({word.lower().rstrip(".") for word in words}) == len(words)
 
 
 def _is_na_a_code(text: pl.Series) -> bool:
     """Whether NA is at home here, as North America, Namibia or sodium."""
-    if "NA" not in text or (others := text.filter(~text.is_in(list(MARKERS)))).is_empty():
+    if (others := text.filter(~text.is_in(list(MARKERS)))).is_empty():
         return False
     if not others.str.contains("^[A-Z]{2,5}$").all() or others.is_in(_CAPITAL_WORDS).any():
         return False

@@ -27,7 +27,6 @@ from whytree.tree import Column, Schema
 Wanted = dict[str, tuple[str, ColumnType]]
 """For each column of the result: its name in the file, and its type."""
 
-_EVIDENCE_ROWS = 1000
 _ROWS_FOR_THREADS = 50_000
 
 
@@ -229,10 +228,10 @@ class ColumnReader:
     @cached_property
     def _shown(self) -> set[str]:
         """The decimal marks and date orders that the user gave, or that any column proves."""
-        grid, step = self.grid, 1 + len(self.grid.cells) // _EVIDENCE_ROWS
+        grid = self.grid
         given = [parse_type(name, text) for name, text in self.options.types.items()]
         met = list(grid.formats.values())
-        for text in grid.cells.select(pl.col(pl.String)).gather_every(step):
+        for text in grid.cells.select(pl.col(pl.String)):
             column = TextColumn("", text, grid.rows, ColumnType(), self.options)
             with suppress(WhytreeError):  # Under semicolons, neither mark is taken on trust.
                 typed = numbers.read_numbers(column, ";") or dates.read_dates(column)

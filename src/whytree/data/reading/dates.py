@@ -45,7 +45,8 @@ _CODES = {"H": "%H", "M": "%M", "S": "%S", "f": "%.f", "p": "%p", "z": "%#z"}
 _ZONE = r"(?i)(:\d\d(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?) ?(?:z|(?:utc|gmt)?[-+][\d:]{2,5}|utc|gmt)$"
 _ZONE_CODE = re.compile(" ?%[:#]?z$")
 _IF_EXPECTED = {"00000000": "%Y%m%d", "0000-00": "%Y-%m"}
-_COULD_BE_DATE = re.compile(r"\d[-/.年 ].*[-/.,月 ].*\d\d|\d{4}\D\d+\D\d|[a-z]\W+\d.*\d\d", re.I)
+_LIKE_DATE = r"\d[-/.年 ].*[-/.,月 ].*\d\d|\d{4}\D\d+\D\d|[A-Za-z]\W+\d.*\d\d"
+_LIKE_TIME = r"^\d+:\d\d[\d:.,]* ?(?:[apAP]\.?[mM]\.?)?$"
 _SPREADSHEET_DAYS_TO_1970 = 25569
 _CLOCK = (
     r"^(?<a>[0-9]{1,3})(?::(?<b>[0-5][0-9](?:[.,][0-9]+)?)(?::(?<c>[0-5][0-9](?:[.,][0-9]+)?))?)?"
@@ -133,7 +134,7 @@ def _readings(text: pl.Series, orders: Collection[str], expected: bool) -> pl.Da
 
 def read_dates(column: TextColumn) -> TypedColumn | None:
     """The column as dates, or None if it is not."""
-    if column.is_free and not any(map(_COULD_BE_DATE.search, column.sample)):
+    if column.is_free and not column.is_mostly(_LIKE_DATE):
         return None
     text, asked = column.figures, column.asked
     form = asked.date_format or asked.trained.date_format
@@ -279,10 +280,11 @@ def serial_notes(values: pl.Series) -> list[str]:
 def read_times(column: TextColumn) -> TypedColumn | None:
     """Times of day or durations as hours, so that 8:30 and 08:30:00 are both 8.5."""
     asked = column.asked
-    if not any(re.fullmatch(r"\d+:\d\d[\d:.,]* ?([ap]\.?m\.?)?", t, re.I) for t in column.sample):
+    if not (column.is_free or asked.by_user or asked.trained.unit == HOURS):
         return None
-    is_expected = asked.by_user or asked.trained.unit == HOURS
-    if not (column.figures.drop_nulls().n_unique() > FEW if column.is_free else is_expected):
+    if not column.is_mostly(_LIKE_TIME, share=0):  # An hour such as 9 am is a time only among them.
+        return None
+    if column.is_free and column.figures.drop_nulls().n_unique() <= FEW:
         return None
     text = column.figures.str.normalize("NFKC").str.to_lowercase().str.replace(",", ".")
     parts = text.str.extract_groups(_CLOCK).struct.unnest()

@@ -52,9 +52,10 @@ class _DelimitedText:
     above: int
     """Rows of the file that a piece of it leaves out, above its own."""
 
-    def records(self) -> Iterator[list[str]]:
+    def records(self, n_bytes: int | None = None) -> Iterator[list[str]]:
+        """`n_bytes` is how far to look for quotes that follow padding."""
         is_aligned, lines = self.delimiter == " ", list[str]()
-        is_padded = is_aligned or f'{self.delimiter} "'.encode() in self.data[:_SAMPLE_BYTES]
+        is_padded = is_aligned or f'{self.delimiter} "'.encode() in self.data[:n_bytes]
         dialect = {"delimiter": self.delimiter, "skipinitialspace": is_padded}
 
         def remembered() -> Iterator[str]:
@@ -93,7 +94,8 @@ def read_delimited(
     if data.endswith(delimiter.encode()):  # Polars would overlook a last separator too many.
         data += b"\n"
     text = _DelimitedText(where, data, delimiter, above)
-    head: list[Row] = list(islice(text.records(), HEAD_ROWS + max(0, options.header or 0)))
+    n_head = HEAD_ROWS + max(0, options.header or 0)
+    head: list[Row] = list(islice(text.records(_SAMPLE_BYTES), n_head))
     header = find_header(where, head, options)
     body = [row for row in head[header.end :] if any(map(str.strip, row))]
     n_named = max(len(header.written), len(options.names))

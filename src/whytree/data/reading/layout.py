@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Collection, Sequence
 from dataclasses import replace
-from itertools import compress, count
+from itertools import compress, count, islice
 
 import polars as pl
 
@@ -24,6 +24,7 @@ HEAD_ROWS = 200
 MOST_SKIPPED = 100
 """More bad rows than this are no slips, so leaving them out is no advice."""
 
+_TELLING_ROWS = 20
 _FIGURE = re.compile(r"\s*[-+−(]?[$€£]?\.?\d[\d.,:/ TZ+-]*([eE][-+]?\d+)?[%)]?\s*|-?inf")
 _TOTALS = "((grand|sub|overall)[ -]?)?(totals?|totale|totaal|sum|summe|gesamt|итого|合計|合计)"
 _TOTAL = re.compile(rf"\W*{_TOTALS}\W*", re.I)
@@ -117,7 +118,7 @@ def _heads_figures(rows: Sequence[Row]) -> bool:
 
 
 def _figure_columns(rows: Sequence[Row], width: int) -> list[int]:
-    columns = zip(*(row[:width] for row in rows[:20] if len(row) >= width), strict=True)
+    columns = zip(*(row[:width] for row in rows[:_TELLING_ROWS] if len(row) >= width), strict=True)
     values = ([cell for cell in column if cell not in ("", "?")] for column in columns)
     return [at for at, seen in enumerate(values) if seen and all(map(is_figure, seen))]
 
@@ -253,13 +254,14 @@ def _units(grid: Grid, missing: Collection[str], odd: set[int]) -> dict[int, str
         return {}
     if not any(row) and "-" not in missing and None in grid.cells.row(0):  # A dash is "no unit".
         row = ["-" * (cell == "-") for cell in grid.cells.row(0)]
-    lower = zip(grid.rows[1:HEAD_ROWS], grid.cells[1:HEAD_ROWS].rows(), strict=True)
-    below, used = [texts(cells) for number, cells in lower if number not in odd], filled(row)
+    lower = zip(grid.rows[1:HEAD_ROWS].to_list(), grid.cells[1:HEAD_ROWS].rows(), strict=True)
+    rest, used = (texts(cells) for number, cells in lower if number not in odd), filled(row)
+    below = list(islice(rest, _TELLING_ROWS))
     units = [at for at in _figure_columns(below, len(row)) if row[at]]
     units = [at for at in units if not re.search(r"\d\d|^\d(?!/\D)", row[at])]
     # One word beside a name may be a slip, which matters only if its column is used.
     words = [at for at in used if at not in units and not re.fullmatch(r"[(\[].*[)\]]", row[at])]
-    if not units or (len(units) == 1 and words) or _recurring(row, below):
+    if not units or (len(units) == 1 and words) or _recurring(row, [*below, *rest]):
         return {}
     example = f"{quoted(row[units[0]])} in column {quoted(grid.cells.columns[units[0]])}"
     return {grid.rows[0]: f"looks like a row of units or labels: it has {example}"}

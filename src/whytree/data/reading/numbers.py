@@ -25,10 +25,12 @@ _PARTS = (
     rf"(?: ?(?<after>%|{_CURRENCY})|(?<word> [\p{{L}}°][\p{{L}}/23]{{0,11}}|{_MEASURES}))?"
     r"(?<close>[-)])?$"
 )
-_COULD_BE_NUMBER = re.compile(r"\W*(?:[A-Z]{1,3}\W*)?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\D{0,13}[23]?")
+_LIKE_NUMBER = (
+    r"^\W*(?:[A-Z]{3}\W*|[A-Z]{1,2}[^\w\s-]\W*)?\d[\d.,'’\s]*(?:[eE][-+]?\d+)?\D{0,13}[23]?$"
+)
 _OTHER = {".": ",", ",": "."}
-_WHOLE = re.compile(r"0|-?[1-9][0-9]{0,17}")
-_DECIMAL = {mark: re.compile(rf"-?[0-9]+([{mark}][0-9]+)?([eE][-+]?[0-9]+)?") for mark in _OTHER}
+_WHOLE = "0|-?[1-9][0-9]{0,17}"
+_DECIMAL = {mark: rf"-?[0-9]+(?:[{mark}][0-9]+)?(?:[eE][-+]?[0-9]+)?" for mark in _OTHER}
 _EITHER_MARK = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}")
 _VERSION = r"^[0-9]{1,4}\.(?:0|[1-9][0-9]?)$"
 _ROUND_VERSION = re.compile(r"\.[1-9]0$")
@@ -38,7 +40,7 @@ _CODE_HEADING = r"code|zip|phone|\b(plz|fips|postal|sku)\b|\b(id|no|nr|num|numbe
 
 @dataclass(frozen=True)
 class PlainNumbers:
-    """The notation of a column that starts as numbers which can be read in only one way."""
+    """A guess, from some cells, at a column's notation. Parsing fails on any that gainsays it."""
 
     name: str
     decimal_mark: str
@@ -50,18 +52,14 @@ class PlainNumbers:
     def of(cls, name: str, cells: set[str]) -> "PlainNumbers | None":
         marker = max(cells & MARKERS, default="")
         cells = cells - {marker, ""}
-        if cells and all(map(_WHOLE.fullmatch, cells)):
+        if cells and _all_match(_WHOLE, cells):
             return cls(name, "", marker, False)
         for mark, pattern in _DECIMAL.items():
             shows_mark = any(mark in cell and not _EITHER_MARK.fullmatch(cell) for cell in cells)
-            if shows_mark and all(map(pattern.fullmatch, cells)):
-                versions = all(re.match(_VERSION, cell) for cell in cells)
-                if versions and heading_says(name, _VERSION_WORDS):
-                    return None
-                # Checking is slow, so it is kept for columns that show some sign of need.
-                is_short = len(cells) <= 2 * FEW and any(cell[-2:-1] == "." for cell in cells)
-                is_likely = is_short or any(cell.endswith(".10") for cell in cells)
-                return cls(name, mark, marker, versions and is_likely)
+            if shows_mark and _all_match(pattern, cells):
+                versions = _all_match(_VERSION.strip("^$"), cells)
+                is_text = versions and heading_says(name, _VERSION_WORDS)
+                return None if is_text else cls(name, mark, marker, versions)
         return None
 
     @property
@@ -76,23 +74,28 @@ class PlainNumbers:
     def parse(self, text: pl.Expr, strict: bool = True) -> pl.Expr:
         """The numbers. A later cell that needs the rules, such as `007` or `1.10`, fails."""
         if not self.decimal_mark:
-            is_odd = text.str.starts_with("0") & (text != "0")
+            is_odd = text.str.starts_with("0") & (text != "0") | text.str.starts_with("+0")
         elif self.decimal_mark == ",":
             is_odd = text.str.contains(".", literal=True)
             text = text.str.replace(",", ".", literal=True)
         else:
-            is_odd = text.str.contains(_ROUND_VERSION.pattern)
+            is_odd = text.str.ends_with("0") & ~text.str.ends_with(".0")
+            is_odd &= text.str.contains(".", literal=True)
         if not self.need_no_check:
             text = pl.when(is_odd).then(pl.lit("odd")).otherwise(text)
         return text.cast(pl.Float64 if self.decimal_mark else pl.Int64, strict=strict)
 
 
+def _all_match(pattern: str, cells: set[str]) -> bool:
+    return bool(re.fullmatch(f"(?:(?:{pattern})\n)*+", "\n".join([*cells, ""])))
+
+
 def read_numbers(column: TextColumn, delimiter: str) -> TypedColumn | None:
     """The column as numbers, or None if it is not one."""
-    if column.is_free and not any(map(_COULD_BE_NUMBER.fullmatch, column.sample)):
-        return None
     if typed := _plain(column):
         return typed
+    if column.is_free and not column.is_mostly(_LIKE_NUMBER):
+        return None
     parts = _parts(column.figures)
     unit = column.asked.trained.unit
     expected = f"a number in {quoted(unit)}" if is_measure(unit) else "a number"
@@ -189,7 +192,7 @@ def _refuse_versions(column: TextColumn) -> None:
 
 def text_notes(column: TextColumn) -> list[str]:
     """Why a column that looks like numbers was read as text."""
-    if not any(map(_COULD_BE_NUMBER.fullmatch, column.sample)):
+    if not column.is_mostly(_LIKE_NUMBER, share=0):
         return []
     text, read = column.figures.drop_nulls(), f"Read {quoted(column.name)} as text: it has "
     is_number = text.cast(pl.Float64, strict=False).is_finite().fill_null(False)

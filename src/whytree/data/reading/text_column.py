@@ -1,8 +1,10 @@
 """One column of text on its way to a type, and the markers that mean a value is missing."""
 
+import re
 from collections.abc import Callable, Collection, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import cast
 
 import polars as pl
 
@@ -21,7 +23,7 @@ _AMONG_FIGURES = frozenset(
 PADDING = " \t\r\n\0\u00a0\u202f\u3000\u200b\ufeff"
 FEW = 10
 """So few distinct values make a good category, so `36 months` and `08:30` stay as typed."""
-_SAMPLE = 100
+_SAMPLE, _LONG = 100, 50_000
 _MOST_ADVISED = 20
 
 
@@ -65,12 +67,28 @@ class TextColumn:
 
     @cached_property
     def sample(self) -> set[str]:
-        """Some texts from all the way down, less the markers. They choose the rules to try."""
-        spread = self.raw.gather_every(1 + len(self.raw) // _SAMPLE)
-        texts = {*self.raw.head(_SAMPLE).to_list(), *spread.to_list()} - {None}
-        if len(texts.difference(self.markers)) < 2:
-            texts = set(self.distinct.head(_SAMPLE).to_list())
-        return {text.strip(PADDING) for text in texts}.difference(self.markers)
+        """Some texts from all the way down, less the markers. They only show a quicker way."""
+        texts = self.raw if len(self.raw) > _LONG else self.distinct
+        some = texts if len(texts) < _SAMPLE else texts.gather_every(len(texts) // _SAMPLE)
+        return {text.strip(PADDING) for text in some.to_list() if text}.difference(self.markers)
+
+    def is_mostly(self, pattern: str, share: float = 0.8) -> bool:
+        """False rules a type out: too few texts look like it for the others to be slips."""
+        n_like = len(list(filter(re.compile(pattern).search, self.sample)))
+        if n_like > share * len(self.sample):
+            return True
+        if not n_like and len(self.raw) <= _LONG and len(self.distinct) < _SAMPLE:
+            return False
+        if not (is_like := self.figures.str.contains(pattern)).any():
+            return False
+        like, unlike = self._texts.filter(is_like), self._texts.filter(~is_like)
+        if unlike.n_unique() <= FEW:
+            return True
+        good, bad = self._n_cells(like), self._n_cells(unlike)
+        return good > share * (good + bad)
+
+    def _n_cells(self, texts: pl.Series) -> int:
+        return len(texts) if self._texts is self.raw else int(self.raw.is_in(texts.implode()).sum())
 
     @cached_property
     def distinct(self) -> pl.Series:
@@ -79,7 +97,7 @@ class TextColumn:
     @cached_property
     def _texts(self) -> pl.Series:
         """Finding the distinct ones does not pay where hardly any repeats, as with timestamps."""
-        is_varied = len(self.raw) > 50_000 and self.raw.head(5000).n_unique() > 4500
+        is_varied = len(self.raw) > _LONG and cast(int, self.raw.approx_n_unique()) > _LONG // 2
         return self.raw if is_varied else self.distinct
 
     @cached_property
@@ -130,8 +148,9 @@ class TextColumn:
 
     def _are_slips(self, is_read: pl.Series, is_wrong: pl.Series) -> bool:
         """Ticket codes and `2, 4, more` are text. Measurements with an `unknown` are not."""
-        read, wrong = (self._texts.filter(mask).unique() for mask in (is_read, is_wrong))
-        good, bad = (int(self.raw.is_in(texts.implode()).sum()) for texts in (read, wrong))
+        read, wrong = self._texts.filter(is_read), self._texts.filter(is_wrong)
+        good, bad = self._n_cells(read), self._n_cells(wrong)
+        read, wrong = read.unique(), wrong.unique()
         if len(read) > FEW or (len(read) > 2 and read.str.contains(r"\S[^\w\s]|[^\w\s]\S").any()):
             return len(wrong) <= max(1, min(3, len(read) // 3)) or bad * 9 <= good
         return bad * 19 <= good or (bad == 1 and good >= 3) or (len(wrong) == 1 and len(read) > 5)
