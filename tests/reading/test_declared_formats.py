@@ -2,7 +2,7 @@
 
 import gzip
 import sys
-from datetime import date, datetime
+from datetime import date, datetime, time
 from types import SimpleNamespace
 
 import pandas as pd
@@ -72,6 +72,41 @@ def test_arff_under_any_ending(saved, name, content):
 def test_a_fault_in_arff_is_located(saved, old, new, words):
     with pytest.raises(WhytreeError, match=words):
         read_table(saved(ARFF.replace(old, new)))
+
+
+DENSE_HEAD = "@relation r\n@attribute n real\n@attribute k {a, 'b c', '?'}\n@attribute s string\n"
+
+
+@pytest.mark.parametrize(
+    ("row", "expected"),
+    [
+        ("1.5, 'b c' , x", (1.5, "b c", "x")),
+        ("?, ?,?", (None, None, None)),
+        ("2,'?',\"it's\"", (2, "?", "it's")),
+        ("2,a,'x, y'", (2, "a", "x, y")),
+        ("2,a,'it\\'s'", (2, "a", "it's")),
+        ("2,a,'5%'", (2, "a", "5%")),
+        ("2,a,x%y", (2, "a", "x")),
+        ("2 ,a,?  ", (2, "a", None)),
+        ("{0 2, 1 'b c', 2 x}", (2, "b c", "x")),
+        ("2,z,x", None),
+        ("2,a", None),
+        ("2,'a,x'", None),
+        ("2,a,x y", None),
+        ("2,a,x,{3}", None),
+    ],
+)
+@pytest.mark.parametrize("end", ["\n", "\r"])
+def test_any_row_among_plain_ones_in_arff(saved, row, expected, end):
+    path = saved(f"{DENSE_HEAD}@data\n1,a,w\n\n% 1,a,w\n{row}\n3,a,w".replace("\n", end))
+    if expected is None:
+        with pytest.raises(WhytreeError, match="row 9 "):
+            read(path)
+        assert read(path, ReadOptions(skip_rows=[9])).rows.to_list() == [6, 10]
+    else:
+        table = read(path)
+        assert table.frame.rows() == [(1, "a", "w"), expected, (3, "a", "w")]
+        assert table.rows.to_list() == [6, 9, 10]
 
 
 ORANGE = [
@@ -176,6 +211,11 @@ def test_spss_measures_and_user_missing_values(tmp_path):
     assert frame["sex", "mood", "age"].row(1) == ("2", "low", None)
 
 
+def test_stored_times_are_hours(tmp_path):
+    pyreadstat.write_sav(pd.DataFrame({"at": [time(8, 30), None]}), path := tmp_path / "t.sav")
+    assert read_table(path)["at"].to_list() == [8.5, None]
+
+
 def test_only_a_code_for_no_answer_is_advised_as_missing(tmp_path):
     labels = {"mood": {1: "low"}, "age": {99: "refused"}}
     pyreadstat.write_sav(SURVEY, path := tmp_path / "survey.sav", variable_value_labels=labels)
@@ -213,7 +253,16 @@ def test_limits_count_cells_and_not_bytes(saved, tmp_path, monkeypatch):
     pyreadstat.write_sav(zeros, packed := tmp_path / "zeros.sav", compress=True)
     monkeypatch.setattr(source, "SMALL", 1000)
     monkeypatch.setattr(source, "machine_memory", lambda: 1_000_000)
-    for path in (saved(header + "@data\n" + "{}\n" * 1000), packed):
+    names = [f'"a{n}"' for n in range(400)]
+    texts = [
+        header + "@data\n" + "{}\n" * 1000,
+        header + "@data\r" + "{}\r" * 1000,
+        ",".join(names) + "\n" + "1," * 399 + "1" + "\n" * 1000,
+        "\n".join(f"{{{name}: 1}}" for name in names),
+        "[" + ",".join(f"{{{name}: 1}}" for name in names) + "]",
+        "\n".join(f'{{"x": {{{name}: 1}}}}' for name in names),
+    ]
+    for path in (*(saved(text, str(at)) for at, text in enumerate(texts)), packed):
         assert path.stat().st_size < 10_000
         with pytest.raises(WhytreeError, match="of memory"):
             read_table(path)

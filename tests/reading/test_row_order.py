@@ -1,5 +1,7 @@
 """What a column is read as does not depend on where in the file its odd cells lie."""
 
+from datetime import datetime, timedelta
+
 import pytest
 
 from whytree import WhytreeError, read_table
@@ -27,6 +29,7 @@ def outcomes(saved, usual, odd, copies):
     [
         (TENTHS, ["1.10"], "refused"),
         (TENTHS, ["1.10", "1.05"], "Float64"),
+        ([f"{n},5" for n in range(300)], ["1.234"], "Float64"),
         (WHOLE, ["007"], "String"),
         (WHOLE, ["+007"], "String"),
         (WHOLE, ["1.5"], "Float64"),
@@ -55,3 +58,16 @@ def test_a_padded_quote_anywhere(saved, at):
     rows = ["1, Rome\n"] * 30_000
     rows.insert(at, '2, "Paris"\n')
     assert read_table(saved("".join(["n,city\n", *rows])))["city"][at] == "Paris"
+
+
+def test_many_times_in_one_order_and_one_in_the_other(saved):
+    moments = [datetime(2024, 1, 1) + timedelta(hours=n) for n in range(30_000)]
+    text = "at,y\n" + "".join(f"{one:%d/%m/%Y %H:%M},a\n" for one in moments)
+    assert read_table(saved(text))["at"].to_list() == moments
+    with pytest.raises(WhytreeError, match=r"row 30002.*not a day-first date"):
+        read_table(saved(text + "01/31/2024 00:00,a\n"))
+
+
+def test_a_late_key_or_type_in_json(saved):
+    frame = read_table(saved('{"a": 1, "b": 1}\n' * 9000 + '{"a": 1.5, "c": true}', "t.jsonl"))
+    assert frame[[0, -1]].rows() == [(1, 1, None), (1.5, None, True)]

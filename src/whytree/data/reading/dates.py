@@ -47,6 +47,7 @@ _ZONE_CODE = re.compile(" ?%[:#]?z$")
 _IF_EXPECTED = {"00000000": "%Y%m%d", "0000-00": "%Y-%m"}
 _LIKE_DATE = r"\d[-/.年 ].*[-/.,月 ].*\d\d|\d{4}\D\d+\D\d|[A-Za-z]\W+\d.*\d\d"
 _LIKE_TIME = r"^\d+:\d\d[\d:.,]* ?(?:[apAP]\.?[mM]\.?)?$"
+_PROBES = 1000
 _SPREADSHEET_DAYS_TO_1970 = 25569
 _CLOCK = (
     r"^(?<a>[0-9]{1,3})(?::(?<b>[0-5][0-9](?:[.,][0-9]+)?)(?::(?<c>[0-5][0-9](?:[.,][0-9]+)?))?)?"
@@ -111,7 +112,8 @@ def _by_shape(text: pl.Series, also: Collection[str]) -> dict[str, pl.DataFrame]
 
 def _parsed(text: pl.Series, form: str) -> pl.Series:
     values = text.str.to_datetime(form, time_unit="us", strict=False, cache=False)
-    if values.has_nulls() and "%H:%M" in form and "z" not in form:  # The end of a day.
+    may_end_day = values.has_nulls() and "%H:%M" in form and "z" not in form
+    if may_end_day and text.str.contains("24:00", literal=True).any():
         midnight = form.replace("%H:%M", "24:00").replace(":%S", ":00").replace("%.f", "")
         values = values.fill_null(_parsed(text, midnight) + timedelta(days=1))
     return values
@@ -130,6 +132,20 @@ def _readings(text: pl.Series, orders: Collection[str], expected: bool) -> pl.Da
             if value is not None and value is not False:
                 column.scatter(group["index"], value)
     return pl.DataFrame(columns)
+
+
+def _possible_readings(
+    text: pl.Series, orders: list[str], expected: bool
+) -> tuple[list[str], pl.DataFrame]:
+    """A long column is parsed in one order only, if a few texts rule the other out."""
+    if len(text) > 20 * _PROBES:
+        some = _readings(probes := text.gather_every(len(text) // _PROBES), orders, expected)
+        likely = [order for order in orders if some[order].count() == probes.count()]
+        if len(likely) == 1 < len(orders):
+            readings = _readings(text, likely, expected)
+            if readings[likely[0]].count() == text.count():
+                return likely, readings
+    return orders, _readings(text, orders, expected)
 
 
 def read_dates(column: TextColumn) -> TypedColumn | None:
@@ -152,7 +168,7 @@ def read_dates(column: TextColumn) -> TypedColumn | None:
             column.accepts(values.is_not_null(), f"a date in the form {quoted(form)}")
             return _dates(column, values, values.is_not_null() & ("%y" in form), form)
     orders = [form] if asked.date_format or form == "ymd" else ["dmy", "mdy"]
-    readings = _readings(text, orders, expected=not column.is_free)
+    orders, readings = _possible_readings(text, orders, expected=not column.is_free)
     is_read = readings[orders[0]].is_not_null() | readings[orders[-1]].is_not_null()
     if column.is_free and not column.accepts(is_read, "a valid date"):
         return None

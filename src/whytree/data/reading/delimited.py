@@ -10,7 +10,7 @@ import re
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import chain, islice, pairwise, starmap, takewhile
 from typing import Any
 
@@ -23,6 +23,7 @@ from whytree.data.reading.grid import Grid, Header, Verbatim, row_numbers
 from whytree.data.reading.layout import HEAD_ROWS, MOST_SKIPPED, Row, filled, find_header, is_figure
 from whytree.data.reading.numbers import PlainNumbers
 from whytree.data.reading.options import ReadOptions
+from whytree.data.reading.source import count_byte, require_room
 from whytree.errors import WhytreeError
 from whytree.text.messages import Option, advice
 from whytree.text.wording import counted, quoted
@@ -51,6 +52,10 @@ class _DelimitedText:
     delimiter: str
     above: int
     """Rows of the file that a piece of it leaves out, above its own."""
+
+    @cached_property
+    def n_lines(self) -> int:
+        return count_byte(self.data, "\n") + (not self.data.endswith(b"\n"))
 
     def records(self, n_bytes: int | None = None) -> Iterator[list[str]]:
         """`n_bytes` is how far to look for quotes that follow padding."""
@@ -90,7 +95,7 @@ def read_delimited(
         data = data.replace(b"\r", b"\n")
     delimiter = _delimiter(data, options.delimiter)
     if delimiter == " ":
-        data = _aligned_plainly(data)
+        data = _aligned_plainly(where, data)
     if data.endswith(delimiter.encode()):  # Polars would overlook a last separator too many.
         data += b"\n"
     text = _DelimitedText(where, data, delimiter, above)
@@ -100,6 +105,7 @@ def read_delimited(
     body = [row for row in head[header.end :] if any(map(str.strip, row))]
     n_named = max(len(header.written), len(options.names))
     width = _row_length(where, header, body, n_named)
+    require_room(where, text.n_lines * width)  # A blank or short row is held in full.
     header = replace(header, written=(header.written + [""] * width)[:width])
     header = header.renamed(where, options.names)
     spelt = {sign: word for word, sign in DELIMITERS.items()}.get(text.delimiter)
@@ -162,7 +168,7 @@ def _is_aligned(lines: list[str]) -> bool:
     return "  " in last or (not has_rival and (n_figures > 1 or (is_even and n_words > 2)))
 
 
-def _aligned_plainly(data: bytes) -> bytes:
+def _aligned_plainly(where: str, data: bytes) -> bytes:
     """Without comments above it, and with quotes around cells that only their places tell apart."""
     lines = data.decode().split("\n")
     if n_comments := len(list(takewhile(lambda line: line.startswith("#"), lines[:-1]))):
@@ -172,6 +178,7 @@ def _aligned_plainly(data: bytes) -> bytes:
                 last[1:] * (len(last[1:].split()) == width)
             ]
     if not re.search(b'["\t]', data) and (places := _column_places(lines)):
+        require_room(where, len(lines) * len(places))
         lines = [
             " ".join(f'"{line[place].strip()}"' for place in places) if line.strip() else ""
             for line in lines
@@ -185,9 +192,12 @@ def _column_places(lines: list[str]) -> list[slice]:
     if len({len(line.split()) for line in lines}) < 2:
         return []
     width = max(map(len, lines[:HEAD_ROWS]))
-    signs = zip(*(line[:width].ljust(width) for line in lines), strict=True)
-    used = "".join(" x"[set(column) != {" "}] for column in signs)
-    for stretch in ("x+", "x+( x+)*") if "  " in used.strip() else ():
+    used = bytearray(b" " * width)
+    for start, end in {
+        word.span() for line in lines for word in re.finditer("[^ ]+", line[:width])
+    }:
+        used[start:end] = b"x" * (end - start)
+    for stretch in (b"x+", b"x+( x+)*") if b"  " in used.strip() else ():
         starts = [found.start() for found in re.finditer(stretch, used)]
         places = list(starmap(slice, pairwise([*starts, None])))
         if all(len(lines[0][place].split()) == 1 for place in places):
@@ -218,24 +228,25 @@ def _split_by_polars(
     text: _DelimitedText, grid: Grid, lines_above: int, plain: dict[str, PlainNumbers]
 ) -> Grid | None:
     """None unless every row is well quoted and of full length."""
-    data, stream = text.data, io.BytesIO(text.data)
-    list(islice(stream, lines_above))
-    body, is_quoted = np.frombuffer(data, np.uint8)[stream.tell() :], b'"' in data
+    data, is_quoted = text.data, b'"' in text.data
+    start = sum(map(len, islice(io.BytesIO(data), lines_above)))
     if b"\r" in data and re.search(rb"\r[^\n]", data):
         return None
-    if is_quoted and not _is_well_quoted(body, text.delimiter):
+    if is_quoted and not _is_well_quoted(np.frombuffer(data, np.uint8)[start:], text.delimiter):
         return None
     scan = partial(
         pl.scan_csv, data, has_header=False, separator=text.delimiter, skip_lines=lines_above
     )
-    cells = _scanned(scan, grid.header.names, plain)
+    # Polars would take a point for a decimal comma, so a file that has any must be checked.
+    mark = "." if text.delimiter == "," or data.find(b".", start) >= 0 else ","
+    cells = _scanned(scan, grid.header.names, plain, mark)
     if cells is None and plain:
-        cells, plain = _scanned(scan, grid.header.names, {}), {}
+        cells, plain = _scanned(scan, grid.header.names, {}, mark), {}
     if cells is None:
         return None
     formats = {name: numbers.source_format for name, numbers in plain.items()}
     rows = row_numbers(text.above + grid.header.end + 1, len(cells))
-    has_breaks = is_quoted and _count(body[:-1], "\n") >= len(cells)
+    has_breaks = text.n_lines - lines_above > len(cells)
     lines = pl.scan_lines(data, name="line").slice(lines_above)
     verbatim = Verbatim(scan(schema=_all_text(cells.width)), None if has_breaks else lines, rows)
     grid = replace(grid, cells=cells, rows=rows, formats=formats, verbatim=verbatim)
@@ -250,13 +261,8 @@ def _split_by_polars(
     in_cells = pl.col(pl.String).str.count_matches(text.delimiter, literal=True).sum()
     expected = (len(cells) - len(blank)) * (cells.width - 1)
     expected += sum(sum(counts) for counts in cells.select(in_cells)) if is_quoted else 0
-    is_whole = _count(body, text.delimiter) == expected
+    is_whole = count_byte(data, text.delimiter, start) == expected
     return replace(grid, blank_lines=blank.to_list()) if is_whole else None
-
-
-def _count(codes: np.ndarray, sign: str) -> int:
-    blocks = np.array_split(codes, 1 + len(codes) // _BLOCK_BYTES)
-    return sum(int(np.count_nonzero(block == ord(sign))) for block in blocks)
 
 
 def _is_well_quoted(codes: np.ndarray, delimiter: str) -> bool:
@@ -283,14 +289,18 @@ def _all_text(width: int) -> dict[str, Any]:
 
 
 def _scanned(
-    scan: Callable[..., pl.LazyFrame], names: list[str], plain: dict[str, PlainNumbers]
+    scan: Callable[..., pl.LazyFrame], names: list[str], plain: dict[str, PlainNumbers], mark: str
 ) -> pl.DataFrame | None:
     """Plain numbers are parsed on the way, which takes a third of the memory that text does."""
     parsed = {str(at): plain[name] for at, name in enumerate(names) if name in plain}
-    direct = {key: pl.Float64 for key, numbers in parsed.items() if numbers.need_no_check}
+    direct = {key: pl.Float64 for key, one in parsed.items() if one.needs_no_check(mark)}
     markers = {key: numbers.marker for key, numbers in parsed.items() if numbers.marker}
     checked = (parsed[key].parse(pl.col(key)).alias(key) for key in parsed if key not in direct)
-    rows = scan(schema=_all_text(len(names)) | direct, null_values=markers or None)
+    rows = scan(
+        schema=_all_text(len(names)) | direct,
+        null_values=markers or None,
+        decimal_comma=mark == ",",
+    )
     try:
         cells = rows.with_columns(checked).collect(engine="streaming")
     except pl.exceptions.PolarsError:

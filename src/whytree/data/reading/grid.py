@@ -132,7 +132,7 @@ def row_numbers(first: int, n_rows: int) -> pl.Series:
 def stored_column(values: Sequence[Any], as_text: Callable[[Any], str | None]) -> pl.Series:
     """Python objects of one type keep it. A mixture becomes text, for the rules that type CSV."""
     types = set(map(type, values)) - {type(None)}
-    if types == {int} and all(abs(value) < 1 << 63 for value in filter(None, values)):
+    if types == {int} and max(map(abs, filter(None, values)), default=0) < 1 << 63:
         return pl.Series(values, dtype=pl.Int64)
     if types in ({float}, {int, float}):
         return pl.Series(values, dtype=pl.Float64, strict=False)
@@ -145,5 +145,7 @@ def stored_column(values: Sequence[Any], as_text: Callable[[Any], str | None]) -
 
 def whole_if_exact(values: pl.Series) -> pl.Series:
     """For formats that store 3 as 3.0."""
-    is_whole = values.dtype.is_float() and ((values % 1 == 0) & (values.abs() <= 2**53)).all()
+    if not values.dtype.is_float() or (values.first() or 0) % 1:  # type: ignore[operator]
+        return values
+    is_whole = ((values.floor() == values) & (values.abs() <= 2**53)).all()
     return values.cast(pl.Int64) if is_whole else values

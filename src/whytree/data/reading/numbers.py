@@ -62,9 +62,8 @@ class PlainNumbers:
                 return None if is_text else cls(name, mark, marker, versions)
         return None
 
-    @property
-    def need_no_check(self) -> bool:
-        return self.decimal_mark == "." and not self.like_versions
+    def needs_no_check(self, parsed_mark: str) -> bool:
+        return self.decimal_mark == parsed_mark and not self.like_versions
 
     @property
     def source_format(self) -> Column:
@@ -81,7 +80,7 @@ class PlainNumbers:
         else:
             is_odd = text.str.ends_with("0") & ~text.str.ends_with(".0")
             is_odd &= text.str.contains(".", literal=True)
-        if not self.need_no_check:
+        if not self.needs_no_check("."):
             text = pl.when(is_odd).then(pl.lit("odd")).otherwise(text)
         return text.cast(pl.Float64 if self.decimal_mark else pl.Int64, strict=strict)
 

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from importlib.util import find_spec
 from pathlib import Path
@@ -13,10 +14,11 @@ import polars as pl
 
 from whytree.data.reading.grid import Grid, Header, row_numbers, stored_column
 from whytree.data.reading.options import ColumnType, ReadOptions
-from whytree.data.reading.source import require_memory
+from whytree.data.reading.source import MEMORY_PER_OBJECT, count_byte, require_room
 from whytree.errors import WhytreeError
 from whytree.text.wording import quoted
 
+_JSON_BLOCK = 1 << 16
 _JSON_START = re.compile(rb'\s*(\[\s*)?\{\s*("(\\.|[^"\\])*"\s*:|\})')
 
 
@@ -44,7 +46,7 @@ def read_parquet(
     with reading_parquet(where):
         scan = pl.scan_parquet(file, glob=False, hive_partitioning=False).slice(above, n_rows)
         cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-        require_memory(where, cells * 8)
+        require_room(where, cells)
         return stored_grid(where, _with_orders(scan.collect(), file), "Parquet", options, above)
 
 
@@ -66,14 +68,32 @@ def _with_orders(frame: pl.DataFrame, file: bytes | Path) -> pl.DataFrame:
 def read_json(where: str, data: bytes, options: ReadOptions, above: int) -> Grid:
     """One object on each line, or one array of objects."""
     try:
-        frame = pl.read_ndjson(data, infer_schema_length=None)
+        frame = pl.read_ndjson(data, schema=_json_schema(where, data))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException):
         # Python's parser takes the NaN that Python writes, and says where a fault is.
         objects = _objects(where, data.decode())
         keys = dict.fromkeys(key for found in objects for key in found)
+        require_room(where, len(objects) * len(keys), MEMORY_PER_OBJECT)
         columns = ([found.get(key) for found in objects] for key in keys)
         frame = pl.DataFrame({key: _column(c) for key, c in zip(keys, columns, strict=True)})
     return stored_grid(where, frame, "JSON", options, above)
+
+
+def _json_schema(where: str, data: bytes) -> pl.Schema:
+    """That of every row. Blocks go on all cores, and show early if the keys never end."""
+
+    def schema_of(lines: bytes) -> pl.Schema:
+        return pl.scan_ndjson(lines, infer_schema_length=None).collect_schema()
+
+    stream = io.BytesIO(data)
+    blocks = list(iter(lambda: stream.read(_JSON_BLOCK) + stream.readline(), b""))
+    n_rows, examples, keys = count_byte(data, "\n"), dict[str, bytes](), set[str]()
+    with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
+        for block, text in zip(blocks, map(str, pool.map(schema_of, blocks)), strict=True):
+            examples.setdefault(text, block)
+            keys.update(re.findall(r"'[^']*'", text))  # Those of nested objects too.
+            require_room(where, n_rows * len(keys))
+    return schema_of(b"".join(examples.values()))
 
 
 def _objects(where: str, text: str) -> list[dict[str, Any]]:

@@ -12,11 +12,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import IO
 
+import numpy as np
+
 from whytree.errors import WhytreeError
 from whytree.text.messages import Message, Option, advice
 
 MEMORY_PER_BYTE = 3
 """The least memory that reading takes, for each byte of text."""
+MEMORY_PER_CELL = 8
+"""For each cell, however little of the file it takes."""
 MEMORY_PER_OBJECT = 64
 """For each cell of a format whose library returns Python objects."""
 SMALL = 64 << 20
@@ -104,12 +108,22 @@ def as_utf8(where: str, data: bytes, encoding: str | None) -> tuple[bytes, list[
     return data.removeprefix(codecs.BOM_UTF8), [note] * is_guess
 
 
+def count_byte(data: bytes, sign: str, start: int = 0) -> int:
+    """Several times quicker than `bytes.count`."""
+    blocks = np.array_split(np.frombuffer(data, np.uint8)[start:], 1 + len(data) // (1 << 20))
+    return sum(int(np.count_nonzero(block == ord(sign))) for block in blocks)
+
+
 def require_ordinary_expansion(where: str, packed: int, unpacked: int) -> None:
     if unpacked > max(SMALL, packed * MAX_EXPANSION):
         raise WhytreeError(
             f"{where} unpacks to over {MAX_EXPANSION} times its size, which ordinary tables do "
             "not. If you trust it, unpack it or save it as plain CSV first."
         )
+
+
+def require_room(where: str, n_cells: int, each: int = MEMORY_PER_CELL) -> None:
+    require_memory(f"{where}, with {n_cells:,} cells,", n_cells * each)
 
 
 def require_memory(where: str, needed: int) -> None:

@@ -7,10 +7,10 @@ from typing import Any
 
 import polars as pl
 
-from whytree.data.reading.grid import Grid, stored_column, whole_if_exact
+from whytree.data.reading.grid import Grid, whole_if_exact
 from whytree.data.reading.options import ColumnType, ReadOptions, type_option
 from whytree.data.reading.records import stored_grid
-from whytree.data.reading.source import MEMORY_PER_OBJECT, require_memory
+from whytree.data.reading.source import MEMORY_PER_OBJECT, require_room
 from whytree.errors import WhytreeError
 from whytree.text.messages import Message, Option, advice
 from whytree.text.wording import listed, number_text, quoted
@@ -47,7 +47,7 @@ def read_statistical(
         about = read(io.BytesIO(data), metadataonly=True, **how)[1]
         # Where the rows are not counted, a cell takes at least a byte of the file.
         n_cells = (about.number_rows or 0) * about.number_columns or len(data)
-        require_memory(where, n_cells * MEMORY_PER_OBJECT)
+        require_room(where, n_cells, MEMORY_PER_OBJECT)
         values = read(io.BytesIO(data), **how)[0]
         labels = about.variable_value_labels
         if program == "SAS" and (catalog := _catalog_beside(path)):
@@ -58,7 +58,7 @@ def read_statistical(
         fix = advice("Name its code page, as in {}.", Option("encoding", "cp1252"))
         is_text = isinstance(e, UnicodeError) or re.search("encoding|character set", str(e))
         raise WhytreeError(problem, fix if is_text else "Save it again.") from e
-    columns = [whole_if_exact(stored_column(list(v), str)).alias(n) for n, v in values.items()]
+    columns = [whole_if_exact(pl.Series(name, values.pop(name))) for name in list(values)]
     types, notes = [], list[str]()
     for column in columns:
         measure = about.variable_measure.get(column.name)
@@ -79,7 +79,10 @@ def _declared(values: pl.Series, labels: dict[Any, str], measure: str | None) ->
     """Numbers are categories if they are nominal, or if all have labels and they are no scale."""
     if values.dtype != pl.String and not values.dtype.is_numeric():
         return ColumnType()
-    is_text, codes = values.dtype == pl.String, values.drop_nulls().unique()
+    is_text = values.dtype == pl.String
+    if not labels and measure != "nominal":
+        return ColumnType("text" if is_text else "number")
+    codes = values.drop_nulls().unique()
     # A label on a code of another type is that of a missing value, such as Stata's .a.
     own = sorted(code for code in labels if isinstance(code, str) == is_text and code == code)
     words = {code if is_text else number_text(code): labels[code].strip() for code in own}

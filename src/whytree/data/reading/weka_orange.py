@@ -1,5 +1,6 @@
 """The text formats that declare their columns: Weka's ARFF, and Orange's three header rows."""
 
+import io
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -7,15 +8,17 @@ from typing import Any
 
 import polars as pl
 
+from whytree.data.limits import require_few_columns
 from whytree.data.reading.grid import Grid, Header, whole_if_exact
 from whytree.data.reading.options import ColumnType, ReadOptions
 from whytree.data.reading.records import stored_grid
-from whytree.data.reading.source import MEMORY_PER_OBJECT, require_memory
+from whytree.data.reading.source import MEMORY_PER_OBJECT, require_room
 from whytree.errors import WhytreeError
 from whytree.text.wording import printable, quoted
 
 _ARFF_START = re.compile(rb"\s*+(?:%[^\r\n]*+\s*+)*+@(?:relation|attribute)\s", re.I)
 _WORD = r"""'(?:\\.|[^'\\])*+'|"(?:\\.|[^"\\])*+"|[^\s,{}%'"][^\s,{}%]*+"""
+_SIMPLE_VALUE = r"""^\s*(?:'([^'\\]*)'|"([^"\\]*)"|([^\s'"{}%?]+))\s*$"""
 _ATTRIBUTE = re.compile(rf"@attribute\s+({_WORD})\s*(?:\{{(.*)\}}|(\w+)\s*({_WORD})?)", re.I)
 _ARFF_TYPES = {"numeric": "number", "real": "number", "integer": "number", "string": "text"}
 _JAVA_DATE = {"yyyy": "%Y", "yy": "%y", "MMMM": "%B", "MMM": "%B", "MM": "%m", "M": "%m"}
@@ -34,42 +37,82 @@ def is_arff(data: bytes) -> bool:
 
 def read_arff(where: str, data: bytes, options: ReadOptions) -> Grid:
     """Rows are numbered by their lines in the file."""
+    data = data.replace(b"\r\n", b"\n").replace(b"\r", b"\n") if b"\r" in data else data
+    line, number = pl.col("line"), pl.col("number")
+    lines = (
+        pl.read_lines(data, row_index_name="number", row_index_offset=1)
+        .with_columns(line.str.strip_chars())
+        .filter(~line.str.contains("(?i)^($|%|@relation)"))
+        .filter(~number.cast(pl.Int64).is_in(list(options.skip_rows)))
+    )
+    n_head = lines["line"].str.contains("(?i)^@data").arg_max() or len(lines)
+    head, body = lines.head(n_head + 1), lines.slice(n_head + 1)
+    require_few_columns(n_head, where)
+    found, types = _decoded(where, head)
+    declared = dict(found["attributes"])
+    schema = {name: pl.Float64 if one == "REAL" else pl.String for name, one in declared.items()}
+    # A sparse row is short, and yet is held in full.
+    require_room(where, len(body) * len(schema))
+    frame = _split_at_commas(body["line"], schema, declared)
+    if frame is None:
+        require_room(where, len(body) * len(schema), MEMORY_PER_OBJECT)
+        frame = pl.DataFrame(_decoded(where, lines)[0]["data"], schema, orient="row")
+    frame = pl.DataFrame(list(map(whole_if_exact, frame)))
+    return replace(stored_grid(where, frame, "ARFF", options, types=types), rows=body["number"])
+
+
+def _split_at_commas(
+    lines: pl.Series, schema: dict[str, Any], declared: dict[str, Any]
+) -> pl.DataFrame | None:
+    """None unless every row is dense and right, and no value holds a comma or an escape."""
+    if (lines.str.count_matches(",", literal=True) != len(schema) - 1).any():
+        return None
+    lines.to_frame().write_csv(text := io.BytesIO(), include_header=False, quote_style="never")
+    how = dict[str, Any](has_header=False, quote_char=None, null_values=["?", " ?"])
+    try:
+        frame = pl.read_csv(text.getvalue(), schema=schema, **how)
+    except pl.exceptions.PolarsError:
+        return None
+    columns = frame.to_dict()
+    for name in (name for name, dtype in schema.items() if dtype == pl.String):
+        written = columns[name].unique().drop_nulls()
+        parts = written.str.extract_groups(_SIMPLE_VALUE).struct.unnest()
+        values = parts.select(pl.coalesce(pl.all())).to_series()
+        is_nominal = isinstance(declared[name], list)
+        if values.has_nulls() or (is_nominal and not values.is_in(declared[name]).all()):
+            return None
+        if not values.equals(written):
+            columns[name] = columns[name].replace_strict(written, values, default=None)
+    return pl.DataFrame(columns)
+
+
+def _decoded(where: str, lines: pl.DataFrame) -> tuple[dict[str, Any], list[ColumnType]]:
+    """What the library makes of these numbered lines, and the type of each attribute."""
     import arff
 
-    types, numbers, at = list[ColumnType](), list[int](), 0
-    # A sparse row is short, and yet is held in full.
-    n_columns = len(re.findall(rb"(?im)^\s*+@attribute\b", data))
-    require_memory(where, (data.count(b"\n") - n_columns) * n_columns * MEMORY_PER_OBJECT)
+    types, at = list[ColumnType](), 0
 
-    def lines() -> Iterator[str]:
+    def translated() -> Iterator[str]:
         """In the library's dialect, which lacks dates, and comments and tabs within a line."""
         nonlocal at
         yield "@relation table"
-        for at, line in enumerate(map(str.strip, re.split(r"\r\n?|\n", data.decode())), 1):
+        for number, line in lines.iter_rows():
+            at = number
             if line.lower().startswith("@attribute"):
                 line, declared = _attribute(line)
                 types.append(declared)
-            elif not line or line.lower().startswith(("%", "@relation")) or at in options.skip_rows:
-                continue
             elif not line.startswith("@"):
-                numbers.append(at)
                 line = re.sub(rf"({_WORD})|%.*", r"\1", line) if "%" in line else line
                 line = line if re.search("[,{]", line) else ",".join(re.findall(_WORD, line))
             yield line
 
     try:
-        found = arff.load(lines())
+        return arff.load(translated()), types
     except (arff.ArffException, ValueError) as error:
         # The library's own text fails on a row that holds a per cent sign.
         fault = re.sub(r",? (at|in) line %d", "", getattr(error, "message", "") or str(error))
         problem = f"{where}, row {at} is not valid ARFF: {printable(fault[:200]).rstrip('.')}."
         raise WhytreeError(f"{problem} Correct it.") from None
-    names = [name for name, _ in found["attributes"]]
-    columns = list(zip(*found["data"], strict=True)) or [()] * len(names)
-    dtypes = (pl.Float64 if one.kind == "number" else pl.String for one in types)
-    frame = pl.DataFrame(list(map(whole_if_exact, map(pl.Series, names, columns, dtypes))))
-    grid = stored_grid(where, frame, "ARFF", options, types=types)
-    return replace(grid, rows=pl.Series(numbers, dtype=pl.UInt32))
 
 
 def _attribute(line: str) -> tuple[str, ColumnType]:

@@ -79,7 +79,7 @@ def _uncalculated(archive: zipfile.ZipFile, sheet: str) -> list[tuple[int, int]]
     key = next(value for name, value in about.items() if name.endswith("}id"))
     part = next(link.get("Target", "") for link in links if link.get("Id") == key)
     text = archive.read("xl/" + part.removeprefix("/").removeprefix("xl/"))
-    found = _FORMULA.findall(text) if b"<f>" in text or b"<f " in text else []
+    found = _FORMULA.findall(text) if b"<f" in text else []
     # XlsxWriter stores 0 for every formula, and asks for them all to be worked out on opening.
     asks = book.find(".//{*}calcPr[@fullCalcOnLoad='1']") is not None
     are_stand_ins = asks and all(value in (b"", b"0") for *_, value in found)
