@@ -46,11 +46,19 @@ def test_a_frame_is_validated_and_a_number_has_quartiles_in_both_samples():
     assert any("Validation: Dropped" in note for note in result.notes)
 
 
-@pytest.mark.parametrize("grouping", [{"group": "branch"}, {"drop": ["branch"]}])
-def test_grouped_rows_get_a_caution(grouping):
-    dev = loans(0).assign(branch=lambda table: table.index // 10)
-    notes = whytree.fit(dev, **CART, **grouping, validate="later.csv").notes
-    assert any("a flag may be chance" in note for note in notes) == ("group" in grouping)
+def test_groups_widen_the_intervals_alike_through_every_interface(fit):
+    dev, later = (loans(seed).rename_axis("branch").reset_index() for seed in (0, 1))
+    later.to_csv("once.csv", index=False)
+    pd.concat([later] * 4).to_csv("often.csv", index=False)
+    once, often = (
+        fit(pd.concat([dev] * 3), **CART, group="branch", validate=path)["scores"]["validation"]
+        for path in ("once.csv", "often.csv")
+    )
+    for name in ("rate_low", "new_rate_low"):
+        ends = ([row[name] for row in one["segments"]] for one in (once, often))
+        assert next(ends) == pytest.approx(next(ends), abs=0.006)
+    assert often["auc_error"] == pytest.approx(once["auc_error"], rel=0.01)
+    assert not any("no column" in one for one in once["cautions"])
 
 
 def test_counts_are_the_expanded_tables():

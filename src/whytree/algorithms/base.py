@@ -11,6 +11,7 @@ import numpy as np
 from whytree.algorithms.advice import ignored_class
 from whytree.algorithms.costs import cost_matrix
 from whytree.algorithms.dictated import Dictated, resolved
+from whytree.algorithms.dispersion import with_dispersion
 from whytree.algorithms.monotonic import overruled_splits, resolved_directions
 from whytree.algorithms.options import CHECKS, Check, check_option, row_count
 from whytree.data.training import Training
@@ -112,7 +113,8 @@ class Algorithm(ABC):
         target = model.target.measured_by(self.criterion_for(model.target))
         schema = model.schema if target is model.target else replace(model.schema, target=target)
         schema = self.described(schema, training)
-        return replace(model, schema=schema, notes=model.notes + ignored_class(model))
+        model = replace(model, schema=schema, notes=model.notes + ignored_class(model))
+        return with_dispersion(model, training) if training.taken_from is None else model
 
     def resolved(self, training: Source, shown_class: int | None = None) -> Self:
         """With any directions by name and sign, so that they mean the same on other rows."""

@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from whytree.algorithms import algorithm_of
+from whytree.algorithms.dispersion import is_grouped, with_dispersion
 from whytree.errors import WhytreeError
 from whytree.grow.refit import Summable, refit
 from whytree.text.wording import counted, listed
@@ -37,6 +38,7 @@ def refreshed(model: Model, rows: Summable) -> Model:
     if fresh.class_of_interest != model.class_of_interest:
         # The rarer class may have become the commoner, and views should not switch with it.
         fresh = replace(fresh, shown_class=model.class_of_interest)
+    fresh = with_dispersion(fresh, rows, model.tree.dispersion if is_grouped(model) else None)
     return replace(fresh, notes=tuple(_notes(fresh)))
 
 

@@ -39,6 +39,7 @@ def refit(tree: Tree, source: Summable, target: Target, *, only_leaves: bool = F
         outcome=outcome,
         impurity=loss / weight.clip(1e-300),
         value=None,
+        dispersion=None,
     )
 
 

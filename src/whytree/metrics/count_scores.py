@@ -5,7 +5,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from whytree.metrics.node_sums import NodeSums, g_test
+from whytree.metrics.node_sums import MeanSums, NodeSums, g_test
 from whytree.metrics.number_scores import NumberScores
 from whytree.metrics.scores import ScoreLine, Truth, score_text
 from whytree.predict import Located
@@ -59,15 +59,34 @@ class IncidenceSums(NodeSums):
     """The weight is the exposure, and the mean the events in a unit of it."""
 
     method = (
-        "A rate has the exact 95% interval of a Poisson count, and rates are compared by the "
-        "G-test with Yates's correction. Both are too confident if events come in clusters."
+        "Events have the exact 95% interval of a Poisson count, and are compared by the G-test "
+        "with Yates's correction. Where they vary more than Poisson counts would, both first "
+        "divide the events and the exposure by that factor, as a quasi-Poisson model does."
     )
 
+    def _bounds(self) -> tuple[Array, Array]:
+        return poisson_bounds(self.mean, self.weight / self.dispersion)
+
     def figures(self) -> dict[str, Array]:
-        low, high = poisson_bounds(self.mean, self.weight)
+        low, high = self._bounds()
         return {"events": self.total, "rate": self.mean, "rate_low": low, "rate_high": high}
 
     def p_values(self, nodes: Array, other: Self, its_nodes: Array) -> Array:
-        exposure = np.array([self.weight[nodes], other.weight[its_nodes]])
-        events = np.array([self.total[nodes], other.total[its_nodes]])
+        sides = (self, nodes), (other, its_nodes)
+        exposure = np.array([(one.weight / one.dispersion)[own] for one, own in sides])
+        events = exposure * [one.mean[own] for one, own in sides]
         return g_test(events, events.sum(axis=0) * exposure / exposure.sum(axis=0))
+
+
+@dataclass(frozen=True, eq=False)
+class CountSums(MeanSums):
+    """Means with their quartiles, but the intervals and tests of rates."""
+
+    method = IncidenceSums.method
+    _bounds = IncidenceSums._bounds
+    p_values = IncidenceSums.p_values
+
+    def scaled(self) -> Self:
+        """Poisson's variance grows as the weights do, and the real one as their square."""
+        sums = super().scaled()
+        return replace(sums, dispersion=self.dispersion * (sums.weight.sum() / self.weight.sum()))

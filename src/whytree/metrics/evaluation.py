@@ -6,10 +6,12 @@ from typing import Any
 
 import numpy as np
 
+from whytree.algorithms.dispersion import GroupSums, is_grouped
 from whytree.data.partitions import begin_sum, is_dask, on_each, partitions_of
 from whytree.data.sampling import are_counts
 from whytree.data.training import Training, row_weights, target_series
 from whytree.errors import WhytreeError
+from whytree.metrics.groups import grouped
 from whytree.metrics.kinds import scores_type, sums_type
 from whytree.metrics.node_sums import NodeSums
 from whytree.metrics.scores import Scores, Truth
@@ -17,7 +19,7 @@ from whytree.metrics.stability import Stability
 from whytree.predict import Located, locate, route
 from whytree.text.messages import Message, Option
 from whytree.text.wording import quoted
-from whytree.tree import Array, Model, unwrap
+from whytree.tree import Array, Counts, Model, unwrap
 from whytree.tree.figures import is_weighted
 from whytree.tree.naming import showing
 
@@ -53,6 +55,8 @@ class SampleSums:
     nodes: NodeSums
     scores: Scores | None
     """None where their outcomes are not known."""
+    groups: GroupSums | None
+    """None where the rows are independent, and no counts."""
 
     @classmethod
     def of(cls, model: Model, located: Located, truth: Truth) -> "SampleSums":
@@ -61,20 +65,36 @@ class SampleSums:
             located, truth, kind.amounts(truth, model.class_of_interest)
         )
         scores = kind.of(model, located, truth, model.observed[0]) if truth.is_known else None
-        return cls(nodes, scores)
+        may_vary = truth.groups is not None or isinstance(model.target, Counts)
+        return cls(nodes, scores, GroupSums.of(model, located, truth) if may_vary else None)
 
     @classmethod
     def of_table(cls, model: Model, X: Any, y: Any, sample_weight: Any) -> "SampleSums":
         located = locate(model, X)
-        return cls.of(model, located, truth_of(model, y, sample_weight, len(located.node)))
+        truth = truth_of(model, y, sample_weight, len(located.node))
+        return cls.of(model, located, grouped(truth, model, X))
 
     @classmethod
     def of_training(cls, model: Model, rows: Training) -> "SampleSums":
-        return cls.of(model, route(model.tree, rows.cells), Truth.of(rows))
+        truth = Truth(rows.target, rows.weights, rows.counts, rows.groups)
+        return cls.of(model, route(model.tree, rows.cells), truth)
 
     def __add__(self, other: "SampleSums") -> "SampleSums":
         scores = self.scores + other.scores if self.scores and other.scores else None
-        return SampleSums(self.nodes + other.nodes, scores)
+        groups = self.groups + other.groups if self.groups and other.groups else None
+        return SampleSums(self.nodes + other.nodes, scores, groups)
+
+    def finished(self, model: Model) -> NodeSums:
+        """The nodes' figures, with the dispersion that needs every partition to work out."""
+        nodes, groups = self.nodes, self.groups
+        if groups is not None:
+            nodes = replace(nodes, dispersion=groups.dispersion(model))
+        if groups is not None and groups.group is not None:
+            residuals, of_shares = groups.residuals(len(nodes.rows)), groups.dispersion_of_shares()
+            nodes = replace(nodes, residuals=residuals, dispersion_of_shares=of_shares)
+        elif is_grouped(model) and model.tree.dispersion is not None:
+            nodes = replace(nodes, dispersion=np.maximum(nodes.dispersion, model.tree.dispersion))
+        return nodes.without_outcomes() if self.scores is None else nodes.finished()
 
 
 def stability_on(model: Model, X: Any, y: Any, sample_weight: Any) -> Stability:
@@ -92,15 +112,13 @@ def stability_of(model: Model, sample: SampleSums, training: SampleSums | None =
     if not sample.nodes.weight.any():
         needed = f"a value of {quoted(model.target.name)} and " * (sample.scores is not None)
         raise WhytreeError(f"There is nothing to score: no row has {needed}any weight.")
-    if sample.scores is None:
-        new = sample.nodes.without_outcomes()
-    else:
+    if sample.scores is not None:
         sample.scores.require_meaning()
-        new = sample.nodes.finished()
+    new = sample.finished(model)
     new = new.scaled() if "weight" in model.params else new
     if training is None:
         return Stability(model, sums_type(model).of_model(model), new, sample.scores)
-    return Stability(model, training.nodes.finished(), new, sample.scores, training.scores)
+    return Stability(model, training.finished(model), new, sample.scores, training.scores)
 
 
 def unweighted(model: Model, remedy: Option | None = None) -> tuple[Message, ...]:

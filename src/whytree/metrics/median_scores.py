@@ -54,13 +54,14 @@ class MedianSums(MeanSums):
     bounds: Any = None
     """Two rows. A model does not record them, since each is one row's outcome."""
     error: Any = None
-    """One standard error of each median."""
+    """One standard error of each median, were the rows independent."""
 
     @classmethod
     def of_model(cls, model: Model) -> Self:
         sums = super().of_model(model)
         # As for normal errors. Heavier tails make this too large, and so the tests cautious.
-        return replace(sums, error=np.pi / 2 * model.tree.impurity / np.sqrt(sums.effective_rows))
+        n_rows = sums.effective_rows * sums.dispersion
+        return replace(sums, error=np.pi / 2 * model.tree.impurity / np.sqrt(n_rows))
 
     def finished(self) -> Self:
         if self.values is None:
@@ -74,7 +75,7 @@ class MedianSums(MeanSums):
             super().finished(),
             mean=np.where(self.weight > 0, medians, np.nan),
             bounds=bounds,
-            error=(bounds[1] - bounds[0]) / (2 * Z_95),
+            error=(bounds[1] - bounds[0]) / (2 * Z_95 * np.sqrt(self.dispersion)),
         )
 
     def figures(self) -> dict[str, Array]:
@@ -90,7 +91,8 @@ class MedianSums(MeanSums):
         from scipy.special import ndtr
 
         own, its = self.mean[nodes], other.mean[its_nodes]
-        error = np.hypot(self.error[nodes], other.error[its_nodes]) + 1e-12 * abs(own) + 1e-150
+        errors = [one.error * np.sqrt(one.dispersion) for one in (self, other)]
+        error = np.hypot(errors[0][nodes], errors[1][its_nodes]) + 1e-12 * abs(own) + 1e-150
         return np.nan_to_num(2 * ndtr(-abs(own - its) / error), nan=1.0)
 
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from whytree.metrics.scores import Truth, wilson_bounds
 from whytree.predict import Located
-from whytree.tree import Array, Model
+from whytree.tree import Array, Counts, Model
 from whytree.tree.figures import is_weighted
 
 QUARTILES = {"lower_quartile": 0.25, "median": 0.5, "upper_quartile": 0.75}
@@ -33,7 +33,12 @@ class NodeSums(ABC):
     squared_weight: Array
     mean: Array
     """The rate of one class, or the target's mean. NaN where it is not known."""
+    dispersion: Array
+    """How many times groups of rows, or of events, multiply the variance of `mean`."""
     has_outcomes: bool = True
+    residuals: Any = None
+    """Those of `GroupSums`, if the rows' groups are known."""
+    dispersion_of_shares: float = 1.0
 
     @classmethod
     def of_rows(cls, located: Located, truth: Truth, amounts: Array) -> Self:
@@ -44,7 +49,7 @@ class NodeSums(ABC):
         sums = np.zeros((len(per_row), size))
         for row, node, share in located.batches():
             sums += [np.bincount(node, values[row] * share, size) for values in per_row]
-        return cls(sums[0], sums[1], sums[2], _ratio(sums[3], sums[1]))
+        return cls(sums[0], sums[1], sums[2], _ratio(sums[3], sums[1]), np.ones(size))
 
     @classmethod
     def of_model(cls, model: Model) -> Self:
@@ -55,7 +60,12 @@ class NodeSums(ABC):
         # Survey weights were scaled to the effective sample size. Of others, nothing is known.
         effective = rows * (weight.sum() / rows.sum() if "weight" in model.params else 1)
         mean = np.where(tree.weight > 0, model.observed[:, model.class_of_interest], np.nan)
-        return cls(rows.astype(float), weight, np.nan_to_num(_ratio(weight**2, effective)), mean)
+        squared, dispersion = np.nan_to_num(_ratio(weight**2, effective)), tree.dispersion
+        if dispersion is None and isinstance(model.target, Counts):
+            # An imported or old model has none, and its mean deviance stands in for Pearson's.
+            dispersion = (2 * tree.impurity * tree.weight / tree.n_rows.clip(1)).clip(1)
+        dispersion = np.ones(len(mean)) if dispersion is None else dispersion
+        return cls(rows.astype(float), weight, squared, mean, dispersion)
 
     def __add__(self, other: Self) -> Self:
         weight = self.weight + other.weight
@@ -112,8 +122,23 @@ class NodeSums(ABC):
 
     @property
     def effective_rows(self) -> Array:
-        """Kish's: as many unweighted rows would tell as much. NaN for none."""
-        return _ratio(self.weight**2, self.squared_weight)
+        """As many unweighted, independent rows would tell as much. NaN for none."""
+        return _ratio(self.weight**2, self.squared_weight) / self.dispersion
+
+    def paired_p_values(self, nodes: Array, others: Array) -> Array:
+        """Of pairs of these nodes. What a group adds to both is no part of their difference."""
+        if self.residuals is None:
+            return self.p_values(nodes, self, others)
+        correlation = self.residuals[nodes].multiply(self.residuals[others]).sum(axis=1)
+        one, other = (self.dispersion[own] / self.weight[own] for own in (nodes, others))
+        kept = 1 - 2 * correlation * np.sqrt(one * other) / (one + other)
+
+        def side(own: Array) -> "NodeSums":
+            dispersion = self.dispersion.copy()
+            dispersion[own] = np.maximum(dispersion[own] * kept, dispersion[own].clip(max=1))
+            return replace(self, dispersion=dispersion)
+
+        return side(nodes).p_values(nodes, side(others), others)
 
     @abstractmethod
     def figures(self) -> dict[str, Array]:
@@ -211,11 +236,8 @@ class MeanSums(NodeSums):
 
     @classmethod
     def of_model(cls, model: Model) -> Self:
-        sums, variance = super().of_model(model), model.tree.impurity
-        if model.target.kind == "counts":
-            # The mean deviance stands in for Pearson's dispersion.
-            variance = 2 * variance * model.observed[:, 0]
-        return replace(sums, variation=sums.weight * variance)
+        sums = super().of_model(model)
+        return replace(sums, variation=sums.weight * model.tree.impurity)
 
     def __add__(self, other: Self) -> Self:
         both = super().__add__(other)
@@ -246,16 +268,19 @@ class MeanSums(NodeSums):
 
     @property
     def _squares(self) -> Array:
-        """`variation`, for the effective rows."""
-        return _ratio(self.variation, self.weight) * self.effective_rows
+        """`variation`, for Kish's effective number of rows."""
+        return _ratio(self.variation * self.weight, self.squared_weight)
 
-    def figures(self) -> dict[str, Array]:
+    def _bounds(self) -> tuple[Array, Array]:
         from scipy.special import stdtrit
 
-        n_rows = self.effective_rows
-        freedom = _freedom(n_rows - 1)
-        reach = stdtrit(freedom, 0.975) * np.sqrt(self._squares / freedom / n_rows)
-        figures = {"mean": self.mean, "mean_low": self.mean - reach, "mean_high": self.mean + reach}
+        freedom = _freedom(self.effective_rows * self.dispersion - 1)
+        reach = stdtrit(freedom, 0.975) * np.sqrt(self._squares / freedom / self.effective_rows)
+        return self.mean - reach, self.mean + reach
+
+    def figures(self) -> dict[str, Array]:
+        low, high = self._bounds()
+        figures = {"mean": self.mean, "mean_low": low, "mean_high": high}
         if self.quartiles is None:
             return figures
         return figures | dict(zip(QUARTILES, self.quartiles, strict=True))
@@ -265,7 +290,9 @@ class MeanSums(NodeSums):
         from scipy.special import stdtr
 
         n_own, n_other = self.effective_rows[nodes], other.effective_rows[its_nodes]
-        freedom = _freedom(n_own + n_other - 2)
+        freedom = _freedom(
+            n_own * self.dispersion[nodes] + n_other * other.dispersion[its_nodes] - 2
+        )
         variance = (self._squares[nodes] + other._squares[its_nodes]) / freedom
         own, its = self.mean[nodes], other.mean[its_nodes]
         # Two means of one constant may differ by their rounding.

@@ -42,6 +42,8 @@ class Truth:
     """Labels that the model was never taught. In `target` they come after its classes."""
     is_known: bool = True
     """False for rows that have only their weights."""
+    design_effect: float = 1.0
+    """What to suppose of rows whose groups are not known."""
 
     @classmethod
     def of(cls, rows: Training) -> "Truth":
@@ -57,15 +59,16 @@ class Truth:
     @cached_property
     def variances(self) -> Array | None:
         """What each row adds to the variance of a weighted sum, per unit. None for 1 each."""
-        if self.weights is None and self.groups is None:
+        if self.weights is None and self.groups is None and self.design_effect == 1:
             return None
         weights = np.ones(len(self.target)) if self.weights is None else self.weights
         variances = weights**2 / (1 if self.counts is None else self.counts.clip(1))
-        return variances if self.groups is None else variances * self._design_effect(weights)
+        return variances * self._design_effect(weights)
 
     def _design_effect(self, weights: Array) -> float:
         """How many times more the target's mean varies than if the rows were independent."""
-        assert self.groups is not None
+        if self.groups is None or not weights.any():
+            return self.design_effect
         distance = self.target - np.average(self.target, weights=weights)
         distance *= weights / weights.max() / (abs(distance).max() or 1)
         by_group = np.bincount(np.unique(self.groups, return_inverse=True)[1], distance)

@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from whytree.algorithms.dispersion import is_grouped
+from whytree.metrics.groups import without_groups
 from whytree.metrics.kinds import sums_type
 from whytree.metrics.node_sums import NodeSums
 from whytree.metrics.scores import Scores
@@ -40,10 +42,12 @@ METHODS = (
     f"and means Student's t test. A segment of under {FEW_ROWS} new rows is not tested.",
 )
 """For a reader who has no manual. The first is all that one sample needs."""
+_OF_GROUPS = " The rows come in groups, so each segment's variance is the cluster-robust one."
 
 
 def methods_of(model: Model, has_two_samples: bool) -> list[str]:
-    return [sums_type(model).method or METHODS[0], *METHODS[1:] * has_two_samples]
+    first = (sums_type(model).method or METHODS[0]) + _OF_GROUPS * is_grouped(model)
+    return [first, *METHODS[1:] * has_two_samples]
 
 
 class Flag(NamedTuple):
@@ -124,7 +128,7 @@ class Stability:
                 yield Flag("moved", (node,), f"moved {way}", p_value)
 
     def _neighbours(self, nodes: Array) -> Iterator[Flag]:
-        p_values = self.new.p_values(nodes[:-1], self.new, nodes[1:]).tolist()
+        p_values = self.new.paired_p_values(nodes[:-1], nodes[1:]).tolist()
         rank, old, new = self.model.values[:, self.focus], self.old.mean, self.new.mean
         for high, low, p_value in zip(nodes.tolist(), nodes[1:].tolist(), p_values, strict=False):
             # Shrinkage may rank a pair against its training rows, and that is no swap in itself.
@@ -227,6 +231,7 @@ class Stability:
         how, limit = ("a lot", LARGE_SHIFT) if self.psi >= LARGE_SHIFT else ("a little", SOME_SHIFT)
         # Between two samples of one population it is a chi-square, times the sum of 1 ÷ their rows.
         scale = 1 / self.old.all_effective_rows + 1 / self.new.all_effective_rows
+        scale *= self.new.dispersion_of_shares
         by_chance = bool(self.psi < scale * chdtri(len(self.nodes) - 1, LEVEL))
         doubt = " With so few rows, that may be chance." * by_chance
         return f"{opening} have shifted {how}: {psi}, over {limit}.{doubt}"
@@ -241,6 +246,8 @@ class Stability:
                 f"The {old} scores come from the leaves, where a row with a missing value counts "
                 "in parts, so they differ a little from the fit's."
             )
+        if self.scores and is_grouped(self.model) and self.new.residuals is None:
+            found.append(without_groups(self.model, new))
         if self.new.matches(self.old):
             found.append(
                 f"The {new} rows fill every segment just as the {old} rows did. If they are the "

@@ -33,6 +33,8 @@ _NAMES = {
     "weight": "Column of weights",
     "exposure": "Column of exposure",
     "count": "Column of counts",
+    "group": "Column of groups",
+    "copies": "Copies of a row are a group",
     "categorical_features": "Taken as categories",
     "random_state": "Seed",
     "imported": "Grown by scikit-learn",

@@ -64,6 +64,7 @@ class TreeRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True)
     origin: list[Origin] | None = None
     unseen_learned: list[bool] | None = None
     value: list[list[float]] | None = None
+    dispersion: list[float] | None = None
 
 
 class TargetRecord(msgspec.Struct, omit_defaults=True, forbid_unknown_fields=True):

@@ -41,6 +41,7 @@ def _check_options(model: Model) -> None:
     """Those that a fit stores in a settled form. The algorithm checks the rest when it is made."""
     if (plan := model.params.get("plan")) is not None:
         checked_plan(plan)  # Text would be taken for the path of a file to read.
+    _require(isinstance(model.params.get("group", ""), str), "the group is not a column's name")
     if (directions := model.params.get("monotonic_cst")) is not None:
         ordered = {column.name for column in model.schema.columns if column.kind != "category"}
         are_valid = isinstance(directions, dict) and all(
@@ -115,6 +116,8 @@ def _check_statistics(model: Model) -> None:
     if tree.value is not None:
         _require(tree.value.shape[1:] == (width,), "the values do not match the classes")
         _require(abs(tree.value) < 1e101, "a value is out of range")
+    if tree.dispersion is not None:
+        _require((tree.dispersion > 0) & (tree.dispersion < 1e200), "a dispersion is out of range")
     # A refit may leave a node without rows.
     is_empty = (tree.weight == 0) & (tree.n_rows == 0) & (tree.parent >= 0)
     has_weight = (tree.weight > 0) & (tree.weight < 1e100)

@@ -298,7 +298,8 @@ class EventRates(Averages):
 
     def _interval(self, node: int) -> str:
         tree = self.model.tree
-        ends = poisson_bounds(tree.outcome[node, 0], tree.weight[node])
+        dispersion = 1 if tree.dispersion is None else tree.dispersion[node]
+        ends = poisson_bounds(tree.outcome[node, 0], tree.weight[node] / dispersion)
         return " to ".join(self.text(float(end)) for end in ends) if tree.weight[node] else "n/a"
 
     def tallies(self, node: int) -> dict[str, str]:

@@ -82,6 +82,8 @@ class Tree:
     """float64, a row per node: what it predicts. None where that is just what it observed."""
     unseen_learned: Array | None = None
     """bool: training rows took the `unseen` branch, their categories being too rare to list."""
+    dispersion: Array | None = None
+    """float64: how many times groups of rows, or of events, multiply the variance of `outcome`."""
 
     def __post_init__(self) -> None:
         for array in self.arrays().values():

@@ -11,17 +11,21 @@ import numpy as np
 from whytree.algorithms import algorithm_of, configured
 from whytree.algorithms.base import Algorithm, Run
 from whytree.algorithms.dictated import Dictated, leaves_of, resolved
+from whytree.algorithms.dispersion import is_grouped, with_dispersion
 from whytree.algorithms.given_splits import column_position
+from whytree.data.sampling import copies_key
 from whytree.data.training import Training
 from whytree.errors import WhytreeError, require_whole
 from whytree.export.text import export_text
 from whytree.grow.ranks import root_layout
 from whytree.kernels.threads import Threads
+from whytree.metrics.groups import groups_in
 from whytree.prune import keep_splits
 from whytree.reasoning.rivals import Rivals, offered_step, rivals_of
 from whytree.reasoning.steps.replay import NodeTable, Replay
 from whytree.reasoning.steps.scanning import NodeScan
 from whytree.reasoning.steps.training_rows import NotTrainingRows, table_of
+from whytree.text.wording import quoted
 from whytree.tree import Array, Model, Tree, TreeBuilder, unwrap
 from whytree.tree.grafting import grafted, numbers_in
 from whytree.tree.plan import Plan, checked_name, checked_plan, fault, plan_of
@@ -39,9 +43,18 @@ def edit(model: Any, X: Any, y: Any, sample_weight: Any = None) -> "Editor":
             "another algorithm, and edit that."
         )
     try:
-        rows, _ = table_of(fitted.model, fitted.rows(X), y, sample_weight)
+        rows, kept = table_of(fitted.model, X := fitted.rows(X), y, sample_weight)
     except NotTrainingRows as error:
         raise WhytreeError(f"The tree cannot be edited on these rows: {error.evidence}.") from None
+    if (groups := groups_in(fitted.model, X)) is not None:
+        rows = replace(rows, groups=groups[kept])
+    elif group := fitted.model.params.get("group"):
+        raise WhytreeError(
+            f"The fit's rows came in groups, on which the figures' intervals depend. Give X the "
+            f"column {quoted(group)}."
+        )
+    elif is_grouped(fitted.model):
+        rows = rows.grouped_by(copies_key)
     return Editor(fitted.model, rows)
 
 
@@ -104,6 +117,7 @@ class Editor:
         if "model" not in draft.memo:
             tree = self._algorithm.estimated(draft.tree, given.schema)
             own = replace(given, tree=tree, node_names=draft.names, notes=draft.notes)
+            own = with_dispersion(own, self._rows)
             draft.memo["model"] = own if len(self._drafts) == 1 else replace(own, pruning=None)
         return draft.memo["model"]
 

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 from whytree.algorithms.base import Algorithm
 from whytree.algorithms.design import fit_minding_time
+from whytree.algorithms.dispersion import is_grouped, with_dispersion
 from whytree.algorithms.options import seed_of
 from whytree.data.atomic import replacing
 from whytree.data.folds import FOLDS, folds
@@ -93,7 +94,8 @@ class Job:
             )
             problem = replace(problem, source=source, roles=problem.roles._replace(time=time))
         model = showing(model, self.options.target_class)
-        return replace(model, params=model.params | self.params), problem
+        model = replace(model, params=model.params | self.params)
+        return with_dispersion(model, problem.source) if is_grouped(model) else model, problem
 
     def run(self, progress: Callable[[float, int], None] | None = None) -> "FitResult":
         """`progress` is told how many of the fits are done, and of how many."""
@@ -204,6 +206,8 @@ def prepared(
             "weight": roles.weight,
             "count": roles.counts,
             "exposure": roles.exposure,
+            "group": roles.group,
+            "copies": problem.has_copies or None,
             "categorical_features": options.categorical_features,
             "max_bins": None if "max_bins" in algorithm.options() else bins or None,
         }

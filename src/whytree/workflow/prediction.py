@@ -1,7 +1,7 @@
 """Apply a model to a table: its answers, and a reason for each."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain
@@ -93,8 +93,12 @@ def read_for(
     target: Literal["needed", "optional", "unused"] = "unused",
     every_column: bool = False,
     keep_cells: bool = False,
+    also: Sequence[str] = (),
 ) -> tuple[Model, Table, TableRows]:
-    """Read the columns that the tree uses. The model comes back ready to match them by name."""
+    """Read the columns that the tree uses. The model comes back ready to match them by name.
+
+    `X` has `also` those columns, as far as the table does.
+    """
     schema = model.schema
     if outcomes.target is not None:
         if outcomes.target in schema.names:
@@ -102,7 +106,7 @@ def read_for(
         schema = schema.with_target_column(replace(schema.target.column, name=outcomes.target))
     used, name = [schema.names[at] for at in model.tree.used_features], schema.target.name
     needed = [name] * (target == "needed" or outcomes.target is not None)
-    optional = [name] * (target == "optional") + schema.names * every_column
+    optional = [name] * (target == "optional") + schema.names * every_column + [*also]
     weighing = [one for one in (outcomes.weight, outcomes.counts) if one]
     (optional if outcomes.are_optional else needed).extend(weighing)
     exposure = None if target == "unused" else outcomes.exposure_for(model)
@@ -117,12 +121,16 @@ def read_for(
     )
     require_same_scale(replace(model, schema=schema), table.frame, table.formats, options.types)
     present = set(table.frame.columns)
-    features = [column for column in schema.names if column in present]
+    features = [column for column in dict.fromkeys([*schema.names, *also]) if column in present]
     has_target = target != "unused" and name in present
     weight, counts = (one if one in present else None for one in (outcomes.weight, outcomes.counts))
     roles = Roles(features, name if has_target else None, weight, counts, exposure=exposure)
     rows = with_roles(table, roles)
-    rows = replace(rows, log=replace(rows.log, lacking=frozenset(weighing) - present))
+    # What the reader says of an identifier may quote its values.
+    hushed = [quoted(one) for one in also if one not in used]
+    remarks = tuple(one for one in rows.log.remarks if not any(name in one for name in hushed))
+    log = replace(rows.log, remarks=remarks, lacking=frozenset(weighing) - present)
+    rows = replace(rows, log=log)
     return replace(model, schema=replace(model.schema, named=True)), table, rows
 
 

@@ -21,13 +21,15 @@ from whytree.metrics.evaluation import (
     truth_of,
     unweighted,
 )
+from whytree.metrics.groups import grouped
 from whytree.metrics.scores import Truth
 from whytree.metrics.stability import Stability
 from whytree.predict import locate
 from whytree.text.messages import Option
 from whytree.text.wording import count_text, counted, listed, quoted
 from whytree.tree import Counts, Model, as_model
-from whytree.workflow.prediction import Outcomes, read_for, routing_log
+from whytree.workflow.prediction import Outcomes
+from whytree.workflow.scoring import read_outcomes
 from whytree.workflow.tables import Log, opened
 
 T = TypeVar("T")
@@ -122,16 +124,15 @@ def _log_of(piece: _Piece) -> Log:
 
 def _given(model: Model, X: Any, y: Any, sample_weight: Any) -> _Piece:
     cells = locate(model, X).cells
-    return _Piece(_training(model, cells, truth_of(model, y, sample_weight, cells.n_rows)), Log())
+    truth = grouped(truth_of(model, y, sample_weight, cells.n_rows), model, X)
+    return _Piece(_training(model, cells, truth), Log())
 
 
 def _read(
     model: Model, options: ReadOptions, outcomes: Outcomes, n_jobs: int | None, piece: Any
 ) -> _Piece:
-    model, _, rows = read_for(model, piece, options, outcomes, target="needed")
-    located = locate(model, rows.X, n_jobs)
-    truth = truth_of(model, rows.y, rows.weights, len(rows.X), rows.counts)
-    return _Piece(_training(model, located.cells, truth), routing_log(model, rows, located))
+    located, truth, log = read_outcomes(model, options, outcomes, "needed", n_jobs, piece)
+    return _Piece(_training(model, located.cells, truth), log)
 
 
 def _training(model: Model, cells: Cells, truth: Truth) -> Training:
@@ -144,7 +145,7 @@ def _training(model: Model, cells: Cells, truth: Truth) -> Training:
         )
     if isinstance(model.target, Counts) and np.any(truth.target < 0):
         raise WhytreeError(f"This is a Poisson tree, and the target {name} has a negative value.")
-    rows = Training(model.schema, cells, truth.target, truth.weights, truth.counts)
+    rows = Training(model.schema, cells, truth.target, truth.weights, truth.counts, truth.groups)
     return (
         rows if rows.weights is None or rows.weights.all() else rows.take(rows.weights.nonzero()[0])
     )

@@ -9,8 +9,10 @@ import polars as pl
 from whytree.data.reading import ReadOptions
 from whytree.errors import WhytreeError
 from whytree.metrics.evaluation import SampleSums, stability_of, truth_of, unweighted
+from whytree.metrics.groups import grouped, grouping_columns
+from whytree.metrics.scores import Truth
 from whytree.metrics.stability import Stability
-from whytree.predict import locate
+from whytree.predict import Located, locate
 from whytree.text.wording import counted, quoted
 from whytree.tree import Model
 from whytree.workflow.prediction import Outcomes, read_for, routing_log
@@ -78,7 +80,21 @@ def _measured(
     n_jobs: int | None,
     piece: Any,
 ) -> _Measured:
-    model, _, rows = read_for(model, piece, options, outcomes, target=target)
+    located, truth, log = read_outcomes(model, options, outcomes, target, n_jobs, piece)
+    return _Measured(SampleSums.of(model, located, truth), log)
+
+
+def read_outcomes(
+    model: Model,
+    options: ReadOptions,
+    outcomes: Outcomes,
+    target: Literal["needed", "optional"],
+    n_jobs: int | None,
+    piece: Any,
+) -> tuple[Located, Truth, Log]:
+    """Where a piece's rows end, their outcomes, and what the user should know of them."""
+    also = grouping_columns(model)
+    model, _, rows = read_for(model, piece, options, outcomes, target=target, also=also)
     located = locate(model, rows.X, n_jobs)
     truth = truth_of(model, rows.y, rows.weights, len(rows.X), rows.counts)
-    return _Measured(SampleSums.of(model, located, truth), routing_log(model, rows, located))
+    return located, grouped(truth, model, rows.X), routing_log(model, rows, located)

@@ -19,11 +19,6 @@ from whytree.workflow.problem import Problem
 from whytree.workflow.scoring import table_stability
 from whytree.workflow.tables import files_of, is_path
 
-_NOT_INDEPENDENT = (
-    "Its intervals and flags take each row as independent. These rows come in groups, so the "
-    "intervals are too narrow, and a flag may be chance."
-)
-
 
 def validation_files(data: Any, options: FitOptions) -> list[str]:
     """Those that it will read. One that is not there is refused now, and not after the fit."""
@@ -51,7 +46,6 @@ def validation_of(model: Model, problem: Problem, options: FitOptions) -> Scores
         fault = _with_caveat(error.message)
         raise WhytreeError("In the table of ", Option("validate"), ": ", fault) from None
     scores = replace(stability, samples=("training", "validation")).validated()
-    notes = [*notes, *[_NOT_INDEPENDENT] * (problem.roles.group is not None or problem.has_copies)]
     remarks = (Message("Validation: ", _with_caveat(note)) for note in notes)
     return replace(scores, remarks=tuple(remarks))
 

@@ -1,0 +1,61 @@
+"""Find in new rows the groups that a model's training rows came in."""
+
+from dataclasses import replace
+from typing import Any
+
+import polars as pl
+
+from whytree.data.cells import Cells
+from whytree.data.frames import Frame
+from whytree.data.identifiers import group_keys
+from whytree.data.series import Coded, Numbers, Series
+from whytree.data.training import Training
+from whytree.metrics.scores import Truth
+from whytree.text.wording import quoted
+from whytree.tree import Array, Model
+
+
+def grouping_columns(model: Model) -> list[str]:
+    """Those in which the rows of a group agree. None, if its rows were independent."""
+    if group := model.params.get("group"):
+        return [group]
+    return model.schema.names if model.params.get("copies") else []
+
+
+def groups_in(model: Model, X: Any) -> Array | None:
+    """A key for each row, if `X` has those columns."""
+    if not (names := grouping_columns(model)) or isinstance(X, Cells | Training):
+        return None
+    if (frame := Frame(X)).names is None or not set(names) <= set(frame.names):
+        return None
+    columns = {name: _values(frame.series(frame.names.index(name))) for name in names}
+    if model.params.get("group"):
+        return group_keys(columns[names[0]])
+    return pl.DataFrame(columns).hash_rows().to_numpy()
+
+
+def grouped(truth: Truth, model: Model, X: Any) -> Truth:
+    """With the groups of `X`, or failing those the design effect of the training rows."""
+    if not grouping_columns(model) or model.tree.dispersion is None:
+        return truth
+    design_effect = max(1.0, float(model.tree.dispersion[0]))
+    return replace(truth, groups=groups_in(model, X), design_effect=design_effect)
+
+
+def _values(series: Series) -> pl.Series:
+    if isinstance(series, Coded):
+        return pl.Series([*map(str, series.distinct), None], dtype=pl.String).gather(series.codes)
+    values = pl.Series(series.values, nan_to_null=True)
+    if isinstance(series, Numbers) and series.missing is not None:
+        return values.set(pl.Series(series.missing), None)
+    return values
+
+
+def without_groups(model: Model, sample: str) -> str:
+    """A caution for rows in which `grouped` found none."""
+    group = model.params.get("group")
+    lacking = f"no column {quoted(group)}" if group else "too few columns to tell copies by"
+    return (
+        f"The {sample} rows have {lacking}, so their intervals and flags suppose that they come "
+        "in groups just as the fit's did."
+    )
