@@ -225,3 +225,24 @@ def test_auto_names_no_rare_category_that_a_plan_leaves_out(groups):
     by_column = AutoTreeRegressor(plan={"split": "Home", "then": LEAF}).fit(X, noise)
     assert "Ann Lee" not in whytree.export_plan(by_column)
     assert "Ann Lee" in whytree.export_plan(DecisionTreeClassifier(plan=plan).fit(X, y))
+
+
+def test_auto_rounds_the_cut_of_a_dictated_column_that_tells_nothing():
+    rng = np.random.default_rng(0)
+    X = rng.uniform(0, 1000, (600, 2))
+    plan = {"split": "x0", "at": [500], "then": {"split": "x1", "then": {"leaf": True}}}
+    model = whytree.AutoTreeRegressor(plan=plan).fit(X, rng.normal(X[:, 0] > 500))
+    cuts = model.model_.tree.cuts
+    assert len(cuts) == 3 and np.all(cuts % 5 == 0)
+
+
+def test_autos_plan_gives_the_same_estimates_unless_told_another_shrinkage(tmp_path):
+    X, y = loans(whytree.AutoTreeRegressor)
+    model = whytree.AutoTreeRegressor(plan={"split": "Records"}, shrinkage=7).fit(X, y)
+    (path := tmp_path / "plan.yaml").write_text(whytree.export_plan(model))
+    same, other = (whytree.AutoTreeRegressor(plan=path, shrinkage=one) for one in (None, 70))
+    assert same.fit(X, y).predict(X) == pytest.approx(model.predict(X))
+    assert other.fit(X, y).predict(X).std() < model.predict(X).std()
+    for plan in ({"shrinkage": -1}, {"split": "Records", "then": {"shrinkage": 1}}):
+        with pytest.raises(WhytreeError, match=r"At plan.*shrinkage"):
+            whytree.AutoTreeRegressor(plan=plan).fit(X, y)

@@ -1,4 +1,5 @@
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn.tree
 from loans import KINDS, estimates, loans
@@ -142,3 +143,37 @@ def test_an_auto_tree_keeps_whole_cuts_for_whole_numbers():
     noise = AutoTreeRegressor(plan={"split": "Years"}).fit(X, np.random.default_rng(0).random(900))
     cuts += noise.model_.tree.cuts.tolist()
     assert len(cuts) > 5 and cuts == np.floor(cuts).tolist()
+
+
+def towns(n_rows=1500):
+    """Many towns have few rows, and those are the ones that a greedy split would love."""
+    rng = np.random.default_rng(0)
+    town, x = rng.zipf(1.3, n_rows) % 150, rng.normal(size=n_rows)
+    y = 3 * (x > 0) + 2 * rng.normal(size=150)[town] + rng.normal(size=n_rows)
+    return pd.DataFrame({"town": [f"t{one}" for one in town], "x": x}), y
+
+
+def test_autos_candidates_name_no_rare_category_and_split_as_they_say():
+    X, y = towns()
+    editor = whytree.edit(AutoTreeRegressor(plan={"leaf": True}).fit(X, y), X, y)
+    editor.split(0, "x", at=[0])
+    [rival] = [one for one in editor.candidates(1) if one.column == "town"]
+    sizes = X["town"][X["x"] <= 0].value_counts()
+    assert {town for group in rival.groups for town in group} == set(sizes.index[sizes >= 5])
+    leaf = editor.split(1, "town").model.apply(X)
+    assert [one.rows for one in rival.branches] == [np.sum(leaf == 3), np.sum(leaf == 4)]
+    assert [one.rate for one in rival.branches] == pytest.approx(
+        [y[leaf == at].mean() for at in (3, 4)]
+    )
+
+
+def test_autos_greedy_growth_names_no_category_that_is_rare_at_its_node():
+    X, y = towns()
+    model = whytree.edit(AutoTreeRegressor(max_leaf_nodes=2).fit(X, y), X, y)
+    model = model.grow(0, max_leaf_nodes=16).model
+    tree, names = model.model_.tree, model.model_.schema.columns[0].categories
+    reached, by_town = model.decision_path(X).toarray() > 0, np.flatnonzero(tree.feature == 0)
+    assert len(by_town) > 3 and reached.sum(axis=0).min() >= 5
+    for node in by_town:
+        sizes = X["town"][reached[:, node]].value_counts()
+        assert min(sizes.get(names[code], 0) for code in tree.node_codes(node)[0]) >= 5

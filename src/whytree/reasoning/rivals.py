@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from whytree.algorithms.auto.greedy import hosting
 from whytree.data.training import Training
 from whytree.grow.refit import refit
 from whytree.predict import route
@@ -72,17 +73,24 @@ class Rivals(list[Rival]):
         return html_table(self._rows(), left=(0, 2)) if self else None
 
 
-def rivals_of(scan: NodeScan, rows: Training, model: Model, most: int | None) -> Rivals:
-    """`rows` are those that were scanned, without costs or class weights in their weights."""
+def rivals_of(
+    scan: NodeScan, hosts: dict[int, int], rows: Training, model: Model, most: int | None
+) -> Rivals:
+    """`rows` are those that were scanned, without costs or class weights in their weights.
+
+    `hosts` are those of `without_rare_categories`, if the scan took its rows from that.
+    """
     shown = rows.target == model.class_of_interest if model.is_classifier else rows.target
     terms = shown * (1.0 if rows.weights is None else rows.weights)
-    found = [_rival(scan, feature, rows, terms) for feature in scan.ranking()[:most]]
+    found = [_rival(scan, hosts, feature, rows, terms) for feature in scan.ranking()[:most]]
     return Rivals(found, model, scan.method.score)
 
 
-def _rival(scan: NodeScan, feature: int, rows: Training, terms: Array) -> Rival:
+def _rival(
+    scan: NodeScan, hosts: dict[int, int], feature: int, rows: Training, terms: Array
+) -> Rival:
     # Only these sums are wanted, and `refit` would take four times as long.
-    stump = _offered(scan, feature)
+    stump = _offered(scan, hosts, feature)
     ends, step = route(stump.tree, rows.cells).node.astype(np.intp), spelt_out(stump, 0)
     counts = np.bincount(ends, rows.counts)
     weights = counts if rows.weights is None else np.bincount(ends, rows.weights)
@@ -103,14 +111,15 @@ def _rival(scan: NodeScan, feature: int, rows: Training, terms: Array) -> Rival:
     return Rival(step["split"], score, step.get("at"), step.get("groups"), missing, branches)
 
 
-def _offered(scan: NodeScan, feature: int) -> Model:
-    return Model(stump_tree(scan.best_stump(feature).split, 1), scan.table.schema)
+def _offered(scan: NodeScan, hosts: dict[int, int], feature: int) -> Model:
+    split = scan.best_stump(feature).split
+    return Model(stump_tree(split and hosting(split, hosts), 1), scan.table.schema)
 
 
-def offered_step(scan: NodeScan, feature: int) -> Plan:
+def offered_step(scan: NodeScan, hosts: dict[int, int], feature: int) -> Plan:
     """A column's best split as a plan's node. Empty if it has none."""
     if feature not in scan.offers:
         return {}
-    step = spelt_out(_offered(scan, feature), 0)
+    step = spelt_out(_offered(scan, hosts, feature), 0)
     stops = scan.recipe.stops_at_unknown
     return {key: value for key, value in step.items() if stops or key == "split" or value != STOPS}

@@ -25,7 +25,7 @@ MOST_NODES, LONGEST_NAME = 50_000, 200
 STOPS = "stop"
 """In place of a branch: the row takes the node's own answer."""
 _OF_A_SPLIT = ("at", "groups", "missing", "other", "branches", "then")
-_KEYS = ("split", *_OF_A_SPLIT, "leaf", "name")
+_KEYS = ("split", *_OF_A_SPLIT, "leaf", "name", "shrinkage")
 
 
 def fault(where: str, what: str) -> WhytreeError:
@@ -45,6 +45,8 @@ def checked_plan(given: Any, root: str = "plan") -> Plan:
         if depth > DEEPEST:
             raise WhytreeError(f"A plan can be at most {DEEPEST} splits deep.")
         copy |= _checked_node({} if node is None else node, place)
+        if depth and "shrinkage" in copy:
+            raise fault(place, "shrinkage is the whole tree's, so it belongs at the top.")
         require_few_nodes(len(waiting) + len(copy.get("branches", ())))
         if "branches" in copy:
             branches, copy["branches"] = copy["branches"], [{} for _ in copy["branches"]]
@@ -61,12 +63,12 @@ def _checked_node(given: Any, where: str) -> Plan:
         raise fault(where, f'expected a mapping such as {{"split": "Age"}}, not {_shown(given)}.')
     if unknown := [key for key in given if key not in _KEYS]:
         raise fault(
-            where, f"there is no key {quoted(unknown[0])}. The keys are {listed(_KEYS, 9)}."
+            where, f"there is no key {quoted(unknown[0])}. The keys are {listed(_KEYS, 10)}."
         )
     node = {key: value for key, value in given.items() if value is not None}
     if node.get("leaf") is False:
         del node["leaf"]
-    if "leaf" in node and (others := sorted(node.keys() - {"leaf"})):
+    if "leaf" in node and (others := sorted(node.keys() - {"leaf", "shrinkage"})):
         raise fault(where, f"a leaf cannot also have {listed(others)}.")
     if "split" not in node and (stray := [key for key in _OF_A_SPLIT if key in node]):
         raise fault(where, f"{stray[0]} needs split, the name of a column.")
@@ -91,6 +93,10 @@ def _checked_value(key: str, value: Any, where: str) -> Any:
         if type(branch := meaning_of(value)) is not int or branch < 0:
             raise fault(where, f"{key} must be a branch's number, from 0, not {quoted(value)}.")
         return branch
+    if key == "shrinkage":
+        if type(strength := meaning_of(value)) not in (int, float) or not 0 <= strength <= 1e9:
+            raise fault(where, f"shrinkage must be a number from 0 to 1e9, not {quoted(value)}.")
+        return float(strength)
     if key == "name" or (key == "leaf" and value is not True):
         return checked_name(str(value), where)
     return value
@@ -158,6 +164,8 @@ def plan_of(model: Model) -> Plan:
         )
     require_few_nodes(tree.node_count)
     nodes: list[Plan] = [{} for _ in range(tree.node_count)]
+    if tree.node_count > 1 and (strength := model.params.get("shrinkage")) is not None:
+        nodes[0]["shrinkage"] = strength
     for node, entry in enumerate(nodes):
         name = model.node_names.get(node)
         if tree.is_leaf[node]:

@@ -9,6 +9,7 @@ from typing import Any, Self
 import numpy as np
 
 from whytree.algorithms import algorithm_of, configured
+from whytree.algorithms.auto.greedy import without_rare_categories
 from whytree.algorithms.base import Algorithm, Run
 from whytree.algorithms.dictated import Dictated, leaves_of, resolved
 from whytree.algorithms.dispersion import is_grouped, with_dispersion
@@ -149,10 +150,10 @@ class Editor:
         require_whole("most", most, 1, or_none=True)
         node = self._checked(node)
         with self._threads() as threads:
-            scan = self._scan(node, threads)
+            scan, hosts = self._scan(node, threads)
         is_observed = self._whole.observed.weights is self._rows.weights
         rows = scan.table if is_observed else self._part(self._rows, node)
-        return rivals_of(scan, rows, self._shown, most)
+        return rivals_of(scan, hosts, rows, self._shown, most)
 
     def split(
         self, node: int, column: Any, at: Any = None, groups: Any = None, missing: Any = None
@@ -167,7 +168,7 @@ class Editor:
             raise fault(where, str(error)) from None
         with self._threads() as threads:
             if at is None and groups is None:
-                step = offered_step(self._scan(node, threads), feature) | step
+                step = offered_step(*self._scan(node, threads), feature) | step
             best = partial(self._algorithm.best_split, self._replay.recipe, Run(threads))
             rows = self._part(self._whole.observed, node)
             fewest = self._algorithm.fewest_named(self._rows)
@@ -248,16 +249,19 @@ class Editor:
     def _part(self, rows: Training, node: int) -> Training:
         return rows.take(self._positions(rows, node)) if node else rows
 
-    def _scan(self, node: int, threads: Threads) -> NodeScan:
+    def _scan(self, node: int, threads: Threads) -> tuple[NodeScan, dict[int, int]]:
         table = self._whole
         if node:
             own = self._positions(table.observed, node)
             observed = table.observed.take(own)
             is_binned = table.scanned is not table.observed
             table = NodeTable(own, observed, table.scanned.take(own) if is_binned else observed)
-        scan = NodeScan(self._replay, table, threads, anonymous=False)
+        pooled, hosts = without_rare_categories(
+            table.scanned, self._algorithm.fewest_named(self._rows)
+        )
+        scan = NodeScan(self._replay, table._replace(scanned=pooled), threads, anonymous=False)
         scan.run()
-        return scan
+        return scan, hosts
 
     def _grafted(self, node: int, subtree: Tree, notes: Any = ()) -> Self:
         return self._done(*grafted(self._tree, {node: subtree}), notes)

@@ -2,7 +2,8 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar
+from functools import cached_property
+from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from whytree.algorithms import options
 from whytree.algorithms.auto import notes, working_target
 from whytree.algorithms.auto.cuts import settled
 from whytree.algorithms.auto.ensemble import Ensemble, cross_fitted
+from whytree.algorithms.auto.greedy import Greedy
 from whytree.algorithms.auto.sample import sample_of
 from whytree.algorithms.auto.search import BestTrees, SearchLimits, best_trees, root_loss
 from whytree.algorithms.auto.shrinkage import shrunk
@@ -17,6 +19,7 @@ from whytree.algorithms.auto.size import (
     STRENGTHS,
     CrossValidation,
     FoldTree,
+    best_strength,
     unchecked_size,
     without_idle_splits,
 )
@@ -29,7 +32,6 @@ from whytree.data.sampling import copies_key
 from whytree.data.training import Training
 from whytree.grow.recipe import Recipe
 from whytree.grow.source import Source
-from whytree.grow.thresholds import whole_cuts
 from whytree.kernels.boosting import IDENTITY
 from whytree.kernels.tree_search import SearchRows
 from whytree.prune import best_first, keep_splits
@@ -52,13 +54,6 @@ _CLEAR_GAIN = 10
 """In variances: about what the best of a few hundred splits gains by chance."""
 _LARGER, _LARGEST = 4, 512
 """The folds also try trees of this many times the leaves, up to this many."""
-
-
-class _Greedy(Cart):
-    """What grows where Auto does not search."""
-
-    def recipe(self, training: Source) -> Recipe:
-        return replace(super().recipe(training), place_cuts=whole_cuts)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -100,7 +95,7 @@ class Auto(Algorithm):
     def recipe(self, training: Source) -> Recipe:
         """The greedy rule that `steps` compares each split with."""
         criterion, max_depth = self.criterion_for(training.schema.target), self.max_depth or DEEPEST
-        cart = _Greedy(
+        cart = Greedy(
             criterion=criterion,
             monotonic_cst=self.monotonic_cst,
             max_depth=max_depth,
@@ -113,37 +108,59 @@ class Auto(Algorithm):
 
     def learn(self, training: Source, costs: Array | None, run: Run) -> Model:
         fit = _Fit(self, training, costs, run)
-        return self._finished(fit, *fit.result())
+        tree, strength, pruning, _ = fit.result()
+        model = replace(self._finished(tree, strength, training, costs), pruning=pruning)
+        return notes.noted(model, training, fit.sample)
 
     def learn_below(
         self, dictated: Dictated, training: Source, costs: Array | None, run: Run
     ) -> Model:
-        fit = _Fit(self, training, costs, run)
-        return self._finished(fit, *fit.result_below(dictated))
+        """Each open leaf is searched and sized as a table of its own, and the best splits of them
+        all share the leaves."""
+        top, most, results = dictated.tree, self.most_leaves(training), {}
+        spare, sample = most - top.n_leaves + 1, None
+        limits: dict[str, Any] = {"max_leaf_nodes": self.max_leaf_nodes and spare}
+        limits["min_samples_leaf"] = self.leaf_rows(training)
+        for leaf, rows in dictated.open_rows(training, training):
+            if spare > 1 and (depth := (self.max_depth or DEEPEST) - int(top.depth[leaf])) > 0:
+                fit = _Fit(replace(self, max_depth=depth, **limits), rows, costs, Run(run.threads))
+                results[leaf] = fit.result()
+                sample = max(sample or fit.sample, fit.sample, key=lambda one: one.thinning)
+        tree = dictated.with_subtrees({leaf: one.tree for leaf, one in results.items()})
+        strength = (self.plan or {}).get("shrinkage") if self.shrinkage is None else self.shrinkage
+        losses = {leaf: one.losses for leaf, one in results.items() if one.losses is not None}
+        if strength is None and 2 * top.n_rows[list(losses)].sum() >= top.n_rows[0]:
+            strength = best_strength(STRENGTHS, sum(losses.values()))
+        elif strength is None:
+            # Too few rows have had a say, so it is the one that the table has without a plan.
+            fit = _Fit(self, training, costs, run)
+            strength, sample = fit.result().strength, fit.sample
+        model = self._finished(best_first(tree, most), strength, training, costs)
+        return notes.noted(model, training, sample)
 
     def _finished(
-        self, fit: "_Fit", tree: Tree, strength: float, pruning: PruningTable | None
+        self, tree: Tree, strength: float, training: Source, costs: Array | None
     ) -> Model:
-        training, leaf_rows = fit.training, self.min_samples_leaf or fit.leaf_rows
+        leaf_rows, schema = self.min_samples_leaf or self.leaf_rows(training), training.schema
         chosen = replace(self, min_samples_leaf=leaf_rows, shrinkage=strength)
-        tree = chosen.estimated(tree, training.schema)
+        tree = chosen.estimated(tree, schema)
         while self.monotonic_cst and (fewer := without_ties(tree)).n_leaves < tree.n_leaves:
             # Estimated afresh, as its plan, its editor or a refit would estimate it.
-            tree = chosen.estimated(replace(fewer, value=None), training.schema)
-        model = replace(chosen.model(tree, training.schema, fit.costs), pruning=pruning)
-        return replace(model, notes=(*model.notes, *notes.on_fit(model, training, fit.sample)))
+            tree = chosen.estimated(replace(fewer, value=None), schema)
+        return chosen.model(tree, schema, costs)
 
     def best_split(self, whole: Recipe, run: Run, rows: Source, feature: int) -> Split | None:
-        """A round cut, where the column has a clear one."""
+        """A round cut, or groups that name no rare category, if the column has any."""
         stump = replace(self, plan=None, max_depth=1, min_samples_leaf=whole.params.min_rows)
-        tree = _Fit(stump, rows, None, Run(run.threads)).result()[0]
+        tree = _Fit(stump, rows, None, Run(run.threads)).stump()
         return first_split(tree) or super().best_split(whole, run, rows, feature)
 
     def greedy(self, training: Source, costs: Array | None) -> Algorithm:
         """CART within the same limits, for as long as its gains are beyond chance."""
         rows = self.weighted(training, costs)
         variance = self.refitted(TreeBuilder().tree(rows.schema.target.width), rows).impurity[0]
-        return _Greedy(
+        return Greedy(
+            fewest=self.fewest_named(training),
             criterion=self.criterion,
             max_depth=self.max_depth or DEEPEST,
             max_leaf_nodes=self.most_leaves(training),
@@ -178,6 +195,15 @@ class Auto(Algorithm):
         return "no column predicts the target clearly better than chance"
 
 
+class _Result(NamedTuple):
+    tree: Tree
+    """With its observed figures."""
+    strength: float
+    pruning: PruningTable | None = None
+    losses: Array | None = None
+    """On held-out rows, by strength."""
+
+
 class _Fit:
     def __init__(self, auto: Auto, training: Source, costs: Array | None, run: Run) -> None:
         self.auto, self.training, self.costs, self.run = auto, training, costs, run
@@ -193,39 +219,45 @@ class _Fit:
         max_leaves = min(auto.most_leaves(training), self.sample.rows.n_rows + 1)
         self.limits = SearchLimits(max_leaves, auto.max_depth or DEEPEST, min_rows)
 
-    def result(self) -> tuple[Tree, float, PruningTable | None]:
-        """The tree with its observed figures, the strength to shrink them by, and the evidence."""
-        sample, given = self.sample, self.auto.shrinkage
+    @cached_property
+    def _table(self) -> BinnedTable | None:
+        """None where there is nothing to split."""
+        sample, auto, training = self.sample, self.auto, self.training
         if not len(sample.features) or not np.ptp(sample.rows.target):
-            return self._refitted(TreeBuilder()), given or 0.0, None
-        floor = self.auto.fewest_named(self.training)
-        signs = signs_of(self.auto.monotonic_cst, self.training.schema)
-        table = binned_table(
-            self.training, sample, floor, self.limits.max_leaves, signs, self.run.threads
+            return None
+        floor, signs = auto.fewest_named(training), signs_of(auto.monotonic_cst, training.schema)
+        return binned_table(
+            training, sample, floor, self.limits.max_leaves, signs, self.run.threads
         )
+
+    def _folds(self, table: BinnedTable) -> list[Fold]:
         most = _MOST_REPEATS_OF_MANY if self.training.n_classes > 2 else _MOST_REPEATS
         n_repeats = int(np.clip(_REPEATED_ROWS // len(table.weights), 1, most))
-        if self._can_fold() and (folds := table.folds(FOLDS, n_repeats, self.seed)):
+        return table.folds(FOLDS, n_repeats, self.seed) if self._can_fold() else []
+
+    def result(self) -> _Result:
+        table, given = self._table, self.auto.shrinkage
+        if table is None:
+            return _Result(self._refitted(TreeBuilder()), given or 0.0)
+        if folds := self._folds(table):
             return self._cross_validated(table, folds)
         rows, trees = self._searched(table, table.outputs.values)
         size, strength = unchecked_size(trees.gains, root_loss(rows))
-        return self._settled(table, rows, trees, size), strength if given is None else given, None
+        return _Result(
+            self._settled(table, rows, trees, size), strength if given is None else given
+        )
 
-    def result_below(self, dictated: Dictated) -> tuple[Tree, float, PruningTable | None]:
-        """As `result`, under a dictated top.
-
-        Each open leaf is searched and sized as a table of its own, and the best splits of them all
-        share the leaves. The strength is the one that the table has without a plan.
-        """
-        auto, top, subtrees = self.auto, dictated.tree, {}
-        spare = self.limits.max_leaves - top.n_leaves + 1
-        for leaf, rows in dictated.open_rows(self.training, self.training):
-            if spare > 1 and (depth := self.limits.max_depth - int(top.depth[leaf])) > 0:
-                limits: dict[str, Any] = {"max_leaf_nodes": auto.max_leaf_nodes and spare}
-                own = replace(auto, max_depth=depth, min_samples_leaf=self.leaf_rows, **limits)
-                subtrees[leaf] = _Fit(own, rows, self.costs, Run(self.run.threads)).result()[0]
-        tree = best_first(dictated.with_subtrees(subtrees), self.limits.max_leaves)
-        return tree, self.result()[1] if auto.shrinkage is None else auto.shrinkage, None
+    def stump(self) -> Tree:
+        """One split, however little it gains."""
+        if (table := self._table) is None:
+            return self._refitted(TreeBuilder())
+        outputs = table.outputs.values
+        if folds := self._folds(table):
+            ensemble = cross_fitted(table, folds, self.seed, self.run.threads, self._advance)
+            if ensemble.has_signal:
+                outputs = self._smoothed(table, ensemble, ensemble.smoothed)
+        rows, trees = self._searched(table, outputs)
+        return self._settled(table, rows, trees, int(trees.gains.argmax()) + 1)
 
     def _can_fold(self) -> bool:
         """Judged by the whole table, so that a fold of it does as the table does."""
@@ -234,9 +266,7 @@ class _Fit:
             return True
         return len(np.unique(copies_key(rows))) * table_rows >= FEWEST_TO_FOLD * rows.n_cases
 
-    def _cross_validated(
-        self, table: BinnedTable, folds: list[Fold]
-    ) -> tuple[Tree, float, PruningTable]:
+    def _cross_validated(self, table: BinnedTable, folds: list[Fold]) -> _Result:
         ensemble = cross_fitted(table, folds, self.seed, self.run.threads, self._advance)
         given = self.auto.shrinkage
         strengths = STRENGTHS if given is None else np.array([float(given)])
@@ -249,8 +279,9 @@ class _Fit:
             tree = without_idle_splits(self._settled(table, rows, trees, size))
         else:
             tree = self._refitted(TreeBuilder())
-        strength = judged.strength(tree.n_leaves)
-        return tree, strength, judged.pruning_table(tree.n_leaves, strength, self.loss_name)
+        strength = best_strength(strengths, losses := judged.losses_near(tree.n_leaves))
+        pruning = judged.pruning_table(tree.n_leaves, strength, self.loss_name)
+        return _Result(tree, strength, pruning, losses)
 
     def _fold_trees(
         self, table: BinnedTable, folds: list[Fold], ensemble: Ensemble

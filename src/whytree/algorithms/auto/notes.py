@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -18,7 +19,12 @@ CLEAR_GAIN = 0.03
 """The skill that a larger tree must add to be worth a mention."""
 
 
-def on_fit(model: Model, source: Source, sample: Sample) -> Iterator[str]:
+def noted(model: Model, source: Source, sample: Sample | None) -> Model:
+    """`sample` is what splits were sought in, if any were."""
+    return replace(model, notes=(*model.notes, *_notes(model, source, sample)))
+
+
+def _notes(model: Model, source: Source, sample: Sample | None) -> Iterator[str]:
     sparse = too_sparse(source.schema, source.table_rows)
     if sparse:
         names = printable(listed([source.schema.names[at] for at in sparse], 5))
@@ -26,7 +32,8 @@ def on_fit(model: Model, source: Source, sample: Sample) -> Iterator[str]:
     if len(source.schema.columns) - len(sparse) > MOST_COLUMNS:
         yield f"Only the {MOST_COLUMNS} columns that predict best on their own were tried."
     if not isinstance(source, Training):
-        rows = f", and splits were sought in {sample.rows.n_rows:,} rows" * int(sample.thinning > 1)
+        n_sampled = sample.rows.n_rows if sample and sample.thinning > 1 else 0
+        rows = f", and splits were sought in {n_sampled:,} rows" * bool(n_sampled)
         yield f"On a cluster, cuts fall between bins, so they may be less round{rows}."
     elif source.taken_from is None and _predicts_means(model):
         yield from outlier_notes(model, source)

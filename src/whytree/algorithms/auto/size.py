@@ -5,6 +5,7 @@ seen the rows that judge it.
 """
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
@@ -120,17 +121,10 @@ class CrossValidation:
         )
         return int(merit.argmax()) + 1
 
-    def strength(self, size: int) -> float:
-        prior = (
-            _STRENGTH_PRIOR
-            * self._variance
-            * np.log2(self.strengths.clip(TIE) / USUAL_STRENGTH) ** 2
-        )
-        return float(
-            self.strengths[
-                (self.losses[:, size - 1 : size + size // 2].mean(axis=1) + prior).argmin()
-            ]
-        )
+    def losses_near(self, size: int) -> Array:
+        """By strength, in variances, so that those of a table's parts add up."""
+        losses = self.losses[:, size - 1 : size + size // 2].mean(axis=1)
+        return (losses - losses.min()) / max(self._variance, 1e-100)
 
     def pruning_table(self, size: int, strength: float, loss_name: str) -> PruningTable:
         """Every small size, and the larger ones in steps of about a tenth."""
@@ -155,6 +149,11 @@ class CrossValidation:
             loss=loss_name,
             ensemble_loss=scale * self.ensemble.loss,
         )
+
+
+def best_strength(strengths: Array, losses: Any) -> float:
+    prior = _STRENGTH_PRIOR * np.log2(strengths.clip(TIE) / USUAL_STRENGTH) ** 2
+    return float(strengths[(losses + prior).argmin()])
 
 
 def without_idle_splits(tree: Tree) -> Tree:
