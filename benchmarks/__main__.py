@@ -6,6 +6,7 @@ from pathlib import Path
 
 NAMES = (
     "real",
+    "interfaces",
     "engine",
     "shapes",
     "peers",

@@ -3,7 +3,6 @@
 import logging
 import sys
 import warnings
-from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -52,20 +51,8 @@ def race_cart(tables):
         print_row(title, "", *(f"{ratio:.1f}×" for ratio in summary(ratios, axis=0)))
 
 
-def time_classics(tables):
-    """With each one's defaults, on the frames that have classes."""
-    frames = [(X, y) for X, y in tables.values() if y.dtype.kind not in "fi"]
-    print_header(f"On {len(frames)} frames", "Geometric mean", "Longest")
-    for name in ("DecisionTree", "ID3", "C45", "CHAID") if frames else ():
-        model = getattr(whytree, f"{name}Classifier")()
-        taken = [warm_time(partial(model.fit, X, y), BUDGET) for X, y in frames]
-        print_row(f"`{name}Classifier`", duration(gmean(taken)), duration(max(taken)))
-
-
 if __name__ == "__main__":
     require_suite()
     logging.disable()
     warnings.simplefilter("ignore")
-    chosen = real_tables(sys.argv[1:])
-    race_cart(chosen)
-    time_classics(chosen)
+    race_cart(real_tables(sys.argv[1:]))

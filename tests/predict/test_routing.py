@@ -1,10 +1,12 @@
 from datetime import date, datetime
 
 import numpy as np
+import pandas as pd
+import polars as pl
 import pytest
 from random_trees import STYLES, random_model, random_rows
 
-from whytree import C45Classifier
+from whytree import C45Classifier, DecisionTreeClassifier, ID3Classifier, WhytreeError
 from whytree.predict import apply, locate, predict, predict_proba
 from whytree.tree import LEAF, Column, branch_condition, path_conditions
 
@@ -85,6 +87,29 @@ def test_many_rows_in_threads_match_few_rows_alone(order):
     X = np.random.default_rng(0).uniform(-50, 50, (100_000, 3)).astype(np.float32, order=order)
     X[::7, 1] = np.nan
     assert list(apply(model, X, n_jobs=2)[::997]) == list(apply(model, X[::997].tolist()))
+
+
+@pytest.mark.parametrize("estimator", [DecisionTreeClassifier, ID3Classifier])
+def test_splits_that_list_few_of_many_categories(estimator):
+    rng = np.random.default_rng(0)
+    shop, till = rng.integers(0, 900, (2, 3000))
+    X = pl.DataFrame({"shop": shop, "till": till % 300, "age": rng.random(3000)})
+    X = X.with_columns(pl.col("shop", "till").cast(pl.String))
+    model = estimator().fit(X[:1500], rng.integers(0, 3, 1500)).model_
+    rows = X[1400:1700]
+    assert list(apply(model, rows)) == [min(naive_ends(model, row)) for row in rows.to_dicts()]
+
+
+@pytest.mark.parametrize("library", [pl.DataFrame, pd.DataFrame])
+@pytest.mark.parametrize("n_rows", [50, 25_000])
+def test_a_frame_of_several_number_types_is_read_exactly(library, n_rows):
+    count = (1 << 24) + np.arange(n_rows, dtype=np.int32) % 2
+    X = library({"share": np.zeros(n_rows, np.float32), "count": count, "n": np.ones(n_rows, int)})
+    model = DecisionTreeClassifier().fit(X, count % 2)
+    assert model.model_.tree.cuts.tolist() == [(1 << 24) + 0.5]
+    assert list(model.predict(X)) == list(count % 2)
+    with pytest.raises(WhytreeError, match="above 2"):
+        model.fit(library({"share": np.zeros(2), "id": (1 << 53) + np.arange(2)}), [0, 1])
 
 
 def test_dates_print_as_dates():

@@ -28,9 +28,7 @@ def learn_columns(frame: Frame, categorical: Any = None) -> tuple[tuple[Column, 
     require_at_most(frame.n_rows, MAX_ROWS, "rows", "Pass a Dask frame.")
     require_at_most(frame.n_columns, MAX_COLUMNS, "columns", "Leave some out.")
     declared = _declared(frame, categorical)
-    matrix = None if declared else frame.matrix()
-    if matrix is None and not declared:
-        matrix = frame.integers_as_floats()
+    matrix = None if declared else frame.matrix(frame.n_columns)
     if matrix is not None:
         names = frame.names or map(frame.name, range(frame.n_columns))
         return tuple(map(_number_column, names)), Cells(matrix, frame.n_rows)
@@ -121,7 +119,8 @@ def encode(schema: Schema, X: Any, features: Sequence[int] | Array | None = None
             f"X has {frame.n_columns} features, but whytree is expecting {len(schema.columns)} "
             "features as input. Columns without names are matched by position."
         )
-    if schema.all_numbers and not by_name and (matrix := frame.matrix()) is not None:
+    n_wanted = len(schema.columns if features is None else features)
+    if schema.all_numbers and not by_name and (matrix := frame.matrix(n_wanted)) is not None:
         return Cells(matrix, frame.n_rows)
     wanted = range(len(schema.columns)) if features is None else [int(at) for at in features]
     positions = _positions(schema, frame, wanted) if by_name else wanted

@@ -12,7 +12,11 @@ from whytree.data.series import Series, library_of, plain_series
 from whytree.errors import WhytreeError
 from whytree.tree import Array
 
-_FEW_ROWS = 1000
+_CELLS_PER_VISIT, _MOST_COPIED = 10_000, 1 << 21
+"""Asking a frame for one column takes as long as copying this many cells."""
+_FLOATS = (np.dtype("f4"), np.dtype("f8"))
+_NUMBERS = {"f4", "f8", "i1", "i2", "i4", "i8", "u1", "u2", "u4"}
+_POLARS_TYPES = {"Float32": "f4", "Float64": "f8", "Int32": "i4", "Int64": "i8"}
 
 
 class Frame:
@@ -67,28 +71,27 @@ class Frame:
     def name(self, position: int) -> str:
         return f"x{position}" if self.names is None else self.names[position]
 
-    def matrix(self) -> Array | None:
-        """The whole table as one dense or sparse matrix, where no column needs converting."""
-        table = self._table
-        if self._is_pandas:
-            dtypes = set(table.dtypes.to_numpy())
-            if dtypes != {np.dtype("float64")} and dtypes != {np.dtype("float32")}:
-                return None
-            table = table.to_numpy()
-        elif hasattr(table, "indptr"):
+    def matrix(self, n_wanted: int) -> Any:
+        """The table as one dense or sparse matrix of floats, or None to take it column by column.
+
+        A table that would have to be copied is not, if visiting `n_wanted` columns is quicker.
+        """
+        table, n_cells = self._table, self.n_rows * self.n_columns
+        if hasattr(table, "indptr"):
             return table
-        elif self.n_rows <= _FEW_ROWS and hasattr(table, "to_series"):
-            # Copying a few rows of a Polars frame is quicker than visiting its columns.
-            dtypes = table.dtypes
-            if dtypes and dtypes[0].is_float() and dtypes.count(dtypes[0]) == len(dtypes):
-                table = table.to_numpy()
-        if (
-            type(table) is not np.ndarray
-            or table.dtype.char not in "fd"
-            or not table.dtype.isnative
-        ):
+        may_copy = n_cells <= min(_CELLS_PER_VISIT * n_wanted, _MOST_COPIED)
+        if type(table) is np.ndarray:
+            if table.dtype in _FLOATS:
+                return table if table.flags.forc else np.ascontiguousarray(table)
+            is_wanted = may_copy or n_wanted == self.n_columns
+            return _exact_floats(table) if is_wanted and table.dtype.kind in "iu" else None
+        if not (self._is_pandas or (may_copy and hasattr(table, "to_series"))):
             return None
-        return table if table.flags.forc else np.ascontiguousarray(table)
+        dtypes = set(table.dtypes.to_numpy() if self._is_pandas else table.dtypes)
+        types = {_plain_type(dtype) for dtype in dtypes}
+        if types in ({"f4"}, {"f8"}):
+            return Frame(table.to_numpy()).matrix(n_wanted)
+        return _exact_floats(table.to_numpy()) if may_copy and types and types <= _NUMBERS else None
 
     def series(self, position: int) -> Series:
         table = self._table
@@ -108,13 +111,22 @@ class Frame:
         # Twice as quick as looking each one up.
         return (plain_series(one, self.name(at)) for at, (_, one) in enumerate(self._table.items()))
 
-    def integers_as_floats(self) -> Array | None:
-        """The whole table, if it is a NumPy matrix of integers that floats hold exactly."""
-        table = self._table
-        if type(table) is not np.ndarray or table.dtype.kind not in "iu":
-            return None
-        largest = max(int(table.max()), -int(table.min())) if table.itemsize > 2 else 0
-        return None if largest > 1 << 53 else table.astype("f" if largest < 1 << 24 else "d")
+
+def _plain_type(dtype: Any) -> str:
+    """NumPy's code for the type of a pandas or Polars column, if it has one."""
+    if isinstance(dtype, np.dtype):
+        return f"{dtype.kind}{dtype.itemsize}"
+    return _POLARS_TYPES.get(type(dtype).__name__, "")
+
+
+def _exact_floats(table: Array) -> Array | None:
+    """None if it may hold integers that floats cannot tell apart."""
+    largest = max(
+        float(np.fmax.reduce(table, None, initial=0)),
+        -float(np.fmin.reduce(table, None, initial=0)),
+    )
+    is_narrow = table.dtype.kind in "iu" and largest < 1 << 24
+    return table.astype("f" if is_narrow else "d", copy=False) if largest < 1 << 53 else None
 
 
 def one_row(row: Any) -> Frame:

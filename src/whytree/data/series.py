@@ -228,6 +228,14 @@ def _from_polars(column: Any, name: str) -> Series:
     import polars as pl
 
     dtype = column.dtype
+    if dtype == pl.String or dtype == pl.Categorical:
+        # Categories of its own, since those that Polars shares hold every other column's too.
+        levels = pl.Categories.random()
+        column = (column if dtype == pl.String else column.cast(pl.String)).cast(
+            pl.Categorical(levels)
+        )
+        found, codes = list(levels), _polars_codes(column.to_physical())
+        return _typed(column, found, codes, name) if found else Coded([], codes)
     if dtype.is_integer() and dtype not in (pl.Int128, pl.UInt128):
         missing = column.is_null().to_numpy() if column.has_nulls() else None
         return Numbers((column if missing is None else column.fill_null(0)).to_numpy(), missing)
@@ -242,17 +250,18 @@ def _from_polars(column: Any, name: str) -> Series:
     if dtype in (pl.Duration, pl.Time):
         return hours((column.cast(pl.Duration("ns")) if dtype == pl.Time else column).to_numpy())
     if dtype == pl.Boolean:
-        return Coded([False, True], column.cast(pl.Int8).fill_null(-1).to_numpy())
-    if dtype in (pl.String, pl.Categorical, pl.Enum):
-        ordered = dtype == pl.Enum
-        if not ordered:
-            column = column.cast(pl.String)
-            column = column.cast(pl.Enum(column.unique().drop_nulls()))
-        codes = column.to_physical().cast(pl.Int32).fill_null(-1).to_numpy()
-        return Coded(column.dtype.categories.to_list(), codes, ordered)
+        return Coded([False, True], _polars_codes(column.cast(pl.Int8)))
+    if dtype == pl.Enum:
+        return Coded(dtype.categories.to_list(), _polars_codes(column.to_physical()), True)
     if dtype.is_numeric() or dtype == pl.Object:
         return _from_objects(column.to_list(), name)
     raise _unsupported(name, dtype)
+
+
+def _polars_codes(column: Any) -> Array:
+    """Whole numbers, with -1 for a null. NumPy gets it as NaN, sooner than Polars could fill it."""
+    codes = column.to_numpy()
+    return (np.fmax(codes, -1) if codes.dtype.kind == "f" else codes).astype(np.int32)
 
 
 def _from_arrow(column: Any, name: str) -> Series:

@@ -63,9 +63,12 @@ class RankedTable:
     @cached_property
     def all_values(self) -> Array:
         """By `first_rank + rank`."""
-        column = np.repeat(np.arange(len(self.ranks.n_ranks)), self.ranks.n_ranks)
-        rank = np.arange(len(column)) - self.ranks.first_rank[column]
-        return self.values(column, rank.astype(np.int32))
+        if self.sparse_values is not None:
+            return self.sparse_values[: self.ranks.first_rank[-1]]
+        values, known = np.empty(self.ranks.first_rank[-1]), (self.lowest, self.row_of_rank)
+        for floats, steps, first, end in _parts(self.cells, len(self.ranks.storage)):
+            presort.list_values(floats, steps, (first, end), self.ranks, *known, values)
+        return values
 
 
 def root_layout(

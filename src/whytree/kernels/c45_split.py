@@ -44,10 +44,8 @@ class C45Rule(NamedTuple):
 
     def for_thread(self, n_groups: int, width: int, table: Any) -> "C45Rule":
         first_rank, values = table.ranks.first_rank, table.all_values
-        lower, upper, is_fine = values[:-1], values[1:], np.zeros(len(self.grouped), bool)
-        with np.errstate(all="ignore"):
-            close = np.flatnonzero((lower < upper) & ~distinct(lower, upper))
-        is_fine[first_rank.searchsorted(close, "right") - 1] = True
+        is_fine = np.zeros(len(self.grouped), bool)
+        _mark_fine(values, first_rank, is_fine)
         return self._replace(is_fine=is_fine, first_rank=first_rank, values=values)
 
     def scan_presorted(self, request: Request, scan: ExactScan, workspace: Workspace) -> Scored:
@@ -158,9 +156,33 @@ def _admissible(
 
 
 @routine
-def distinct(lower: Any, upper: Any) -> Any:
+def distinct(lower: float, upper: float) -> bool:
     """Whether values differ by more than C4.5's resolution, which here shrinks with small ones."""
-    return lower + RESOLUTION * np.minimum(np.abs(lower), 1.0) < upper
+    return lower + RESOLUTION * min(abs(lower), 1.0) < upper
+
+
+@kernel
+def _mark_fine(values: Array, first_rank: Array, is_fine: Array) -> None:
+    for column in range(len(is_fine)):
+        for at in range(first_rank[column] + 1, first_rank[column + 1]):
+            if not distinct(values[at - 1], values[at]):
+                is_fine[column] = True
+                break
+
+
+@kernel
+def values_not_above(
+    values: Array, weight: Array, first_rank: Array, feature: Array, cuts: Array
+) -> None:
+    """Lower each cut to the nearest of its column's values that has some weight."""
+    for at in range(len(cuts)):
+        low, high = first_rank[feature[at]], first_rank[feature[at] + 1]
+        while high - low > 1:
+            middle = (low + high) >> 1
+            low, high = (middle, high) if values[middle] <= cuts[at] else (low, middle)
+        while not weight[low]:
+            low -= 1
+        cuts[at] = values[low]
 
 
 @routine

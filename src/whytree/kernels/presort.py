@@ -143,26 +143,40 @@ def _finish_sort(entries: Array, mask: int, bits: Array, row_step: int) -> bool:
     Gives up if that takes long.
     """
     previous, first, patience = ~entries[0], 0, 8 * len(entries)
+    highest, highest_key = 0, 0
     for at in range(len(entries)):
         row = entries[at] & mask
-        leading = entries[at] - row
-        place, key = at, row
-        if leading != previous:
-            previous, first = leading, at
-        else:
-            value = _ordered(bits, row * row_step)
-            while place > first:
-                before = _ordered(bits, (entries[place - 1] >> 32) * row_step)
-                if before <= value:
-                    key = entries[place - 1] >> 32 if before == value else row
-                    break
-                entries[place] = entries[place - 1]
-                place -= 1
-            patience -= at - place
-            if patience < 0:
-                return False
-        entries[place] = key << 32 | row
+        if entries[at] - row != previous:
+            previous, first, highest_key, entries[at] = entries[at] - row, at, row, row << 32 | row
+            continue
+        if at == first + 1:
+            highest = _ordered(bits, highest_key * row_step)
+        value = _ordered(bits, row * row_step)
+        # Most are ties. Settled from registers, their reads of the table can overlap.
+        if value == highest:
+            entries[at] = highest_key << 32 | row
+            continue
+        if value > highest:
+            highest, highest_key = value, row
+        patience -= _insert(entries[first : at + 1], row, bits, row_step)
+        if patience < 0:
+            return False
     return True
+
+
+@routine
+def _insert(entries: Array, row: int, bits: Array, row_step: int) -> int:
+    """Put a row among ordered entries, the last of which is free. Returns how many it passed."""
+    place, key, value = len(entries) - 1, row, _ordered(bits, row * row_step)
+    while place:
+        before = _ordered(bits, (entries[place - 1] >> 32) * row_step)
+        if before <= value:
+            key = entries[place - 1] >> 32 if before == value else row
+            break
+        entries[place] = entries[place - 1]
+        place -= 1
+    entries[place] = key << 32 | row
+    return len(entries) - 1 - place
 
 
 @kernel
@@ -282,6 +296,27 @@ def find_values(
         rows[at] = -1 if is_missing or slot < 0 else row_of_rank[slot, rank[at]]
         has_rows |= rows[at] >= 0
     return has_rows
+
+
+@kernel
+def list_values(
+    cells: Array,
+    steps: tuple[int, int],
+    columns: tuple[int, int],
+    ranks: Ranks,
+    lowest: Array,
+    row_of_rank: Array,
+    values: Array,
+) -> None:
+    """The value of every rank of a range of columns, by `first_rank + rank`."""
+    for column in range(columns[0], columns[1]):
+        own = values[ranks.first_rank[column] : ranks.first_rank[column + 1]]
+        slot, held = ranks.slot[column], cells[(column - columns[0]) * steps[1] :]
+        for rank in range(len(own)):
+            if slot < 0:
+                own[rank] = lowest[column] + rank
+            else:
+                own[rank] = held[np.uint64(row_of_rank[slot, rank] * steps[0])]
 
 
 @kernel

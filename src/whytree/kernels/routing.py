@@ -11,10 +11,26 @@ import numpy as np
 from whytree.kernels.compiling import kernel, routine
 from whytree.tree.structure import SPREAD, STOP, Array
 
-LANES = 32
+LANES = 64
 """Rows that descend in lockstep, so that their memory reads overlap."""
 MET_UNSEEN, MET_SPREAD = 1, 2
 """Bits of a row's flags."""
+
+
+class Hops(NamedTuple):
+    """Splits as arithmetic, by node. A value that this cannot place hops to the node itself."""
+
+    cut: Array
+    low: Array
+    missing: Array
+    """At a lone threshold: go to `low`, plus one if above `cut`. Anywhere: or to `missing`."""
+    usual_depth: int
+    """The hops that all rows take before any is asked whether it has arrived."""
+    start: Array
+    last: Array
+    to: Array
+    """Where a tree splits on categories, this table stands in for `low`. From a node's `start`, it
+    has a threshold's two sides, or where each code from -1 to the node's `last` goes."""
 
 
 class Routes(NamedTuple):
@@ -32,13 +48,7 @@ class Routes(NamedTuple):
     heaviest: Array
     share: Array
     """Each node's part of its parent's weight."""
-    hop_cut: Array
-    hop_low: Array
-    hop_missing: Array
-    """A plain threshold as arithmetic: go to `hop_low`, plus one if above `hop_cut`, or to
-    `hop_missing` if missing. Any other node hops to itself."""
-    usual_depth: int
-    """A depth that most rows of a block need, and at least 1."""
+    hops: Hops
 
 
 @routine
@@ -63,36 +73,66 @@ def branch_of(routes: Routes, node: int, value: float) -> tuple[int, int]:
 
 
 @routine
-def _hop(routes: Routes, cells: Array, row_step: int, offset: Array, nodes: Array) -> None:
-    """Take a few rows past every plain threshold, together and without branching."""
-    n_hops, progress = routes.usual_depth if routes.hop_low[0] else 0, 0
-    while n_hops:
-        # Asking at every hop whether a row has arrived would nearly double the time.
-        for _ in range(n_hops):
-            for lane in range(len(nodes)):
-                node = nodes[lane]
-                value = cells[np.uint64(lane * row_step + offset[node])]
-                child = np.uint32(routes.hop_low[node] + np.uint32(value > routes.hop_cut[node]))
-                nodes[lane] = child if value == value else routes.hop_missing[node]
-        before, progress, on_the_way = progress, 0, False
+def _next_node(hops: Hops, node: int, value: float, by_table: bool) -> int:
+    """Where a value hops to, without branching."""
+    above = np.uint32(value > hops.cut[node])
+    if by_table:
+        code = value if value < hops.last[node] else hops.last[node]
+        place = hops.start[node] + above + np.int32(code if code > -1 else -1.0) + 1
+        child = hops.to[np.uint64(place)]
+    else:
+        child = np.uint32(hops.low[node] + above)
+    return child if value == value else hops.missing[node]
+
+
+@routine
+def _hop(
+    routes: Routes, table: tuple[Array, int, Array], nodes: Array, lanes: Array, by_table: bool
+) -> None:
+    """Take a few rows past every split that they can hop, together."""
+    cells, row_step, offset = table
+    # Asking at every hop whether a row has arrived would nearly double the time.
+    for _ in range(routes.hops.usual_depth):
         for lane in range(len(nodes)):
-            progress += int(nodes[lane])
-            on_the_way |= routes.hop_low[nodes[lane]] != nodes[lane]
-        # A missing value that cannot hop holds its row back, and then nothing advances.
-        n_hops = 2 if on_the_way and progress > before else 0
+            value = cells[np.uint64(lane * row_step + offset[nodes[lane]])]
+            nodes[lane] = _next_node(routes.hops, nodes[lane], value, by_table)
+    n_moving = 0
+    for lane in range(len(nodes)):
+        lanes[np.uint64(n_moving)] = lane
+        n_moving += routes.n_children[nodes[lane]] > 0
+    while n_moving:
+        moving, n_moving = lanes[:n_moving], 0
+        for lane in moving:
+            node = nodes[lane]
+            value = cells[np.uint64(lane * row_step + offset[node])]
+            nodes[lane], lanes[np.uint64(n_moving)] = (
+                _next_node(routes.hops, node, value, by_table),
+                lane,
+            )
+            n_moving += nodes[lane] != node
 
 
 @kernel
 def route(
-    routes: Routes, cells: Array, row_step: int, offset: Array, ends: Array, flags: Array
+    routes: Routes,
+    cells: Array,
+    row_step: int,
+    offset: Array,
+    lanes: Array,
+    ends: Array,
+    flags: Array,
 ) -> None:
     """Find where each row ends. A row that a split spreads follows the heaviest branch.
 
-    `ends` and `flags` arrive as zeros.
+    `ends` and `flags` arrive as zeros. `lanes` is scratch, for `LANES` rows.
     """
     for start in range(0, len(ends), LANES):
-        nodes = ends[start : start + LANES]
-        _hop(routes, cells[start * row_step :], row_step, offset, nodes)
+        nodes, table = ends[start : start + LANES], (cells[start * row_step :], row_step, offset)
+        # Two calls, so that each is compiled for its own case.
+        if len(routes.hops.to):
+            _hop(routes, table, nodes, lanes, True)
+        else:
+            _hop(routes, table, nodes, lanes, False)
         for lane in range(len(nodes)):
             if routes.n_children[nodes[lane]]:
                 row = cells[(start + lane) * row_step :]

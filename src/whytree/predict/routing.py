@@ -1,6 +1,5 @@
 """Where rows end up in a tree."""
 
-import math
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
@@ -16,6 +15,7 @@ from whytree.tree import Array, Tree
 _CHUNK_ROWS = 1 << 15
 """Columns are copied side by side this many rows at a time, so that they stay in cache."""
 _PARTS_AT_ONCE = 1 << 18
+_PLACES_PER_CODE = 32
 
 
 class Parts(NamedTuple):
@@ -108,7 +108,8 @@ def route(tree: Tree, cells: Cells, n_jobs: int | None = 1) -> Located:
     def route_chunk(start: int, _thread: int = 0) -> None:
         stop = min(n_rows, start + _CHUNK_ROWS)
         ends, flags = located.node[start:stop], located.flags[start:stop]
-        routing.route(routes, *_layout(tree, cells, start, stop), ends, flags)
+        lanes = np.empty(routing.LANES, np.uint32)
+        routing.route(routes, *_layout(tree, cells, start, stop), lanes, ends, flags)
 
     if n_rows <= _CHUNK_ROWS:
         route_chunk(0)
@@ -121,8 +122,10 @@ def route(tree: Tree, cells: Cells, n_jobs: int | None = 1) -> Located:
 def _layout(tree: Tree, cells: Cells, start: int, stop: int) -> tuple[Array, int, Array]:
     """Some rows as the kernels read them: flat cells, the step between rows, each node's offset."""
     routes = routes_of(tree)
-    if isinstance(cells.values, np.ndarray) and cells.values.flags.c_contiguous:
-        return read_only(cells.values[start:stop].reshape(-1)), cells.values.shape[1], routes.column
+    if isinstance(values := cells.values, np.ndarray) and values.flags.c_contiguous:
+        return read_only(values[start:stop].reshape(-1)), values.shape[1], routes.column
+    if isinstance(values, np.ndarray) and values.flags.f_contiguous:
+        return read_only(values.ravel("F")[start:]), 1, routes.column * cells.n_rows
     used = [cells.column(feature)[start:stop] for feature in tree.used_features.tolist()]
     return read_only(np.concatenate(used)), 1, routes.used_column * (stop - start)
 
@@ -140,22 +143,43 @@ _prepared: WeakKeyDictionary[Tree, _Prepared] = WeakKeyDictionary()
 def routes_of(tree: Tree) -> _Prepared:
     if (prepared := _prepared.get(tree)) is not None:
         return prepared
-    itself = np.arange(tree.node_count)
     # A tree that is yet to be refitted has no weights.
     weight = tree.weight if tree.weight[0] else np.ones(tree.node_count)
-    plain = np.diff(tree.cut_start) == 1
     arrays = routing.Routes(
         *(tree.n_children, tree.first_child, tree.cut_start, tree.cuts),
         *(tree.code_start, tree.codes, tree.code_branch, tree.missing, tree.unseen),
         heaviest=tree.heaviest_branch,
         share=tree.branch_share if tree.weight[0] else weight,
-        hop_cut=np.where(plain, tree.first_cut, np.inf),
-        hop_low=np.where(plain, tree.first_child, itself).astype(np.uint32),
-        hop_missing=np.where(
-            plain & (tree.missing >= 0), tree.first_child + tree.missing, itself
-        ).astype(np.uint32),
-        usual_depth=max(1, math.ceil(np.average(tree.depth, weights=weight * tree.is_leaf))),
+        hops=_hops(tree, weight),
     )
     column = tree.feature.clip(0).astype(np.int64)
     _prepared[tree] = _Prepared(arrays, column, np.searchsorted(tree.used_features, column))
     return _prepared[tree]
+
+
+def _hops(tree: Tree, weight: Array) -> routing.Hops:
+    itself, first_child = np.arange(tree.node_count), tree.first_child
+    lone, takes_branch = np.diff(tree.cut_start) == 1, (tree.missing >= 0) & ~tree.is_leaf
+    low = np.where(lone, first_child, itself).astype(np.uint32)
+    missing = np.where(takes_branch, first_child + tree.missing, itself).astype(np.uint32)
+    depth = np.average(tree.depth, weights=weight * tree.is_leaf)
+    usual_depth = round(depth) if len(tree.node_cuts(0)) < 2 else 0
+    cut = np.where(lone, tree.first_cut, np.inf)
+    return routing.Hops(cut, low, missing, usual_depth, *_hop_table(tree, low, lone))
+
+
+def _hop_table(tree: Tree, low: Array, lone: Array) -> tuple[Array, Array, Array]:
+    if not len(tree.codes):
+        return np.empty(0, np.int64), np.empty(0), low[:0]
+    n_listed = np.diff(tree.code_start)
+    # Past the highest code is a place for all higher ones. A split that lists few of many has none.
+    last = tree.codes[tree.code_start[1:] - 1] + 1
+    last = np.where((n_listed > 0) & (last <= _PLACES_PER_CODE * n_listed), last, -1)
+    sizes = last + 2 + lone
+    start, to = sizes.cumsum() - sizes, np.repeat(low, sizes)
+    to[start[lone] + 1] += 1
+    owner = np.repeat(np.arange(tree.node_count), n_listed)
+    places, children = start[owner] + tree.codes + 1, tree.first_child[owner] + tree.code_branch
+    has_place = last[owner] >= 0
+    to[places[has_place]] = children[has_place]
+    return start, last.astype(float), to

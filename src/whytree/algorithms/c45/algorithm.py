@@ -17,7 +17,7 @@ from whytree.grow.recipe import Limits, Recipe
 from whytree.grow.source import Source
 from whytree.grow.thresholds import shortest_cuts
 from whytree.kernels.c45_prune import Pessimism
-from whytree.kernels.c45_split import ROUNDING, C45Rule
+from whytree.kernels.c45_split import ROUNDING, C45Rule, values_not_above
 from whytree.kernels.criteria import ENTROPY
 from whytree.kernels.threads import Threads
 from whytree.kernels.types import MISSING_SPREADS, SplitParams
@@ -71,14 +71,17 @@ class C45(Algorithm):
         recipe = self.recipe(training)
         table, layout = root_layout(_classes_at_hand(training), threads, keep=True)
         # Only the values that occur count, whatever a dataframe or a dropped row declared.
-        present = np.flatnonzero(rank_weights(table, layout))
-        first = present.searchsorted(table.ranks.first_rank)
-        many = recipe.rule.grouped & (
-            np.diff(first) >= MANY_VALUES * training.total_weight - ROUNDING
+        weight, first = rank_weights(table, layout), table.ranks.first_rank
+        many, least_many = (
+            recipe.rule.grouped.copy(),
+            MANY_VALUES * training.total_weight - ROUNDING,
         )
+        for at in many.nonzero()[0].tolist():
+            n_present = np.count_nonzero(weight[first[at] : first[at + 1]])
+            many[at] = n_present >= least_many
         # If every column has many categories, none is singled out.
         rule = recipe.rule._replace(many_valued=many & ~many.all())
-        place_cuts = partial(_training_values, table.all_values[present], first)
+        place_cuts = partial(_training_values, table.all_values, weight, first)
         return training, replace(recipe, rule=rule, place_cuts=place_cuts)
 
     def method(self) -> dict[str, Any]:
@@ -140,21 +143,19 @@ def _classes_at_hand(training: Source) -> Training:
 
 def _training_values(
     values: Array,
+    weight: Array,
     first: Array,
     columns: tuple[Column, ...],
     feature: Array,
     lower: Array,
     upper: Array,
 ) -> Array:
-    """Given each column's values, a `Recipe.place_cuts`: the last not above the midpoint."""
+    """Given the ranks' values and weights, a `Recipe.place_cuts`: the last up to the midpoint."""
     with np.errstate(all="ignore"):
         # The midpoint of 0.1 and 0.7 is 0.4, though in floats it falls just short.
         middle = lower / 2 + upper / 2 + np.spacing(np.maximum(abs(lower), abs(upper)))
-    middle = np.where(middle < upper, middle, lower)
-    cuts = np.empty(len(feature))
-    for at in np.bincount(feature).nonzero()[0].tolist():
-        own, is_own = values[first[at] : first[at + 1]], feature == at
-        cuts[is_own] = own[own.searchsorted(middle[is_own], "right") - 1]
+    cuts = np.where(middle < upper, middle, lower)
+    values_not_above(values, weight, first, feature, cuts)
     if (endless := np.isinf(cuts)).any():
         cuts[endless] = shortest_cuts(columns, feature[endless], lower[endless], upper[endless])
     return cuts + 0.0
