@@ -11,13 +11,15 @@ from typing import Any
 import numpy as np
 
 from whytree.data.training import Training
-from whytree.grow.refit import Summable
-from whytree.predict import Located, route
-from whytree.tree import Array, Counts, Model
+from whytree.grow.refit import Summable, located_in
+from whytree.predict import Located
+from whytree.tree import Array, Counts, Model, Tree
 from whytree.tree.target import Medians
 
 _POOLED_SAY = 10
 """In groups or events: how much the whole tree's estimate counts beside a node's own."""
+_T_OVER_Z = (2.0, 1.3, 1.44, 1.21, 1.0)
+"""Student's 97.5% quantile over the normal one, in powers of 1 ÷ its degrees of freedom."""
 _MOST_CELLS = 1_000_000
 """Kept when partitions are added. Past this many, a sample of the groups stands for all."""
 _ROWS, _WEIGHT, _TOTAL, _SQUARES, _WW, _WT, _TT, _FRACTIONS = range(8)
@@ -41,17 +43,12 @@ def with_dispersion(model: Model, source: Summable, supposed: Array | None = Non
         dispersion = ends.dispersion(model, tree.subtree_sums(ends.moments(tree.node_count)))
         dispersion = dispersion if supposed is None else np.maximum(dispersion, supposed)
     else:
-        moments, cells = np.zeros_like(ends.moments(tree.node_count)), ends
-        for level in reversed(tree.levels):
-            moments[level] = cells.moments(tree.node_count)[level]
-            above = np.where(cells.node >= max(level.start, 1), tree.parent[cells.node], cells.node)
-            cells = _merged(above, cells.group, cells.sums)
-        dispersion = ends.dispersion(model, moments)
+        dispersion = ends.dispersion(model, ends.subtree_moments(tree))
     return replace(model, tree=replace(tree, dispersion=dispersion))
 
 
 def _of_training(model: Model, rows: Training) -> "GroupSums":
-    return GroupSums.of(model, route(model.tree, rows.cells, None), rows)
+    return GroupSums.of(model, located_in(model.tree, rows), rows)
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,7 +66,8 @@ class GroupSums:
     @classmethod
     def of(cls, model: Model, located: Located, rows: Any) -> "GroupSums":
         """`rows` have a `Training`'s target, weights, counts and groups."""
-        (row, node, share), size = located.parts(), model.tree.node_count
+        size, whole = model.tree.node_count, (slice(None), located.node, np.ones(len(located.node)))
+        row, node, share = located.parts() if model.tree.spreads else whole
         y, node = _amounts(model, rows.target[row], node), node.astype(np.intp)
         weight = share if rows.weights is None else share * rows.weights[row]
         counts = weight > 0 if rows.counts is None else rows.counts[row]
@@ -84,7 +82,7 @@ class GroupSums:
 
     def __add__(self, other: "GroupSums") -> "GroupSums":
         if self.group is None or other.group is None:
-            size = 1 + int(max(self.node.max(initial=0), other.node.max(initial=0)))
+            size = len((self if self.group is None else other).node)
             return GroupSums(np.arange(size), None, self._by_node(size) + other._by_node(size))
         node, group = np.append(self.node, other.node), np.append(self.group, other.group)
         limit = min(self.limit, other.limit)
@@ -98,17 +96,29 @@ class GroupSums:
 
     def moments(self, size: int) -> Array:
         """A row per node: its rows' sums; then its groups' number, and their three products."""
-        sums = self._by_node(size)
         if self.group is None:
-            return np.vstack([sums, sums[[_ROWS, _WW, _WT, _TT]]]).T
+            return self.sums[[*range(len(self.sums)), _ROWS, _WW, _WT, _TT]].T
+        sums = self._by_node(size)
         weight, total = self.sums[_WEIGHT], self.sums[_TOTAL]
         terms = weight > 0, weight * weight, weight * total, total * total
         return np.vstack([sums, *(np.bincount(self.node, one, size) for one in terms)]).T
 
+    def subtree_moments(self, tree: Tree) -> Array:
+        """The same of all the rows that pass through each node."""
+        group, by_level = np.unique(self.group, return_inverse=True)[1], []
+        cells = GroupSums(self.node[:0], group[:0], self.sums[:, :0])
+        for level in reversed(tree.levels):
+            own = slice(*self.node.searchsorted([level.start, level.stop]))
+            node = np.append(self.node[own], tree.parent[cells.node])
+            sums = np.hstack([self.sums[:, own], cells.sums])
+            cells = _merged(node, np.append(group[own], cells.group), sums, len(group))
+            by_level.append(
+                replace(cells, node=cells.node - level.start).moments(level.stop - level.start)
+            )
+        return np.vstack(by_level[::-1])
+
     def dispersion(self, model: Model, moments: Array | None = None) -> Array:
         """By node. One with few groups or events leans on the leaves' pooled estimate."""
-        from scipy.special import stdtrit
-
         moments = self.moments(model.tree.node_count) if moments is None else moments
         sums, (n_groups, ww, wt, tt) = moments.T[:-4], moments.T[-4:]
         n_rows, weight = sums[_ROWS], sums[_WEIGHT].clip(1e-300)
@@ -135,7 +145,7 @@ class GroupSums:
         excess = (np.maximum(own, blend) - least).clip(0)
         # As Korn and Graubard do, for a variance that few groups estimate.
         n_telling = np.minimum(freedom + _POOLED_SAY / 2, max(1, freedom[pools].sum()))
-        return least + excess * (stdtrit(n_telling, 0.975) / stdtrit(np.inf, 0.975)) ** 2
+        return least + excess * np.polyval(_T_OVER_Z, 1 / n_telling) ** 2
 
     def residuals(self, size: int) -> Any:
         """A sparse row per node, by group. The product of two is their figures' correlation."""
@@ -166,12 +176,15 @@ def _amounts(model: Model, target: Array, node: Array) -> Array:
     return target if isinstance(model.target, Counts) else target - model.observed[0, 0]
 
 
-def _merged(node: Array, group: Array, terms: Any) -> GroupSums:
-    groups, position = np.unique(group, return_inverse=True)
-    cells, cell = np.unique(node * len(groups) + position, return_inverse=True)
-    node, position = np.divmod(cells, len(groups))
-    sums = np.array([np.bincount(cell, one) for one in terms], float)
-    return GroupSums(node, groups[position], sums)
+def _merged(node: Array, group: Array, terms: Any, n_groups: int | None = None) -> GroupSums:
+    """In order of node. Given `n_groups`, the groups are numbers below that, and not hashes."""
+    if n_groups is None:
+        hashes, group = np.unique(group, return_inverse=True)
+        merged = _merged(node, group, terms, len(hashes))
+        return replace(merged, group=hashes[merged.group])
+    cells, cell = np.unique(node * n_groups + group, return_inverse=True)
+    node, group = np.divmod(cells, n_groups)
+    return GroupSums(node, group, np.array([np.bincount(cell, one) for one in terms], float))
 
 
 def _ratio(numerator: float, denominator: float) -> float:

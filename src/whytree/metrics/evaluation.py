@@ -11,6 +11,7 @@ from whytree.data.partitions import begin_sum, is_dask, on_each, partitions_of
 from whytree.data.sampling import are_counts
 from whytree.data.training import Training, row_weights, target_series
 from whytree.errors import WhytreeError
+from whytree.grow.refit import located_in
 from whytree.metrics.groups import grouped
 from whytree.metrics.kinds import scores_type, sums_type
 from whytree.metrics.node_sums import NodeSums
@@ -59,12 +60,17 @@ class SampleSums:
     """None where the rows are independent, and no counts."""
 
     @classmethod
-    def of(cls, model: Model, located: Located, truth: Truth) -> "SampleSums":
+    def of(cls, model: Model, located: Located, truth: Truth, scored: bool = True) -> "SampleSums":
+        """Unless `scored`, they serve only to test which segments have moved."""
         kind = scores_type(model)
         nodes = sums_type(model).of_rows(
             located, truth, kind.amounts(truth, model.class_of_interest)
         )
-        scores = kind.of(model, located, truth, model.observed[0]) if truth.is_known else None
+        scores = (
+            kind.of(model, located, truth, model.observed[0]) if scored and truth.is_known else None
+        )
+        nodes = nodes if scored else nodes.for_tests()
+        nodes = nodes if truth.is_known else nodes.without_outcomes()
         may_vary = truth.groups is not None or isinstance(model.target, Counts)
         return cls(nodes, scores, GroupSums.of(model, located, truth) if may_vary else None)
 
@@ -75,9 +81,9 @@ class SampleSums:
         return cls.of(model, located, grouped(truth, model, X))
 
     @classmethod
-    def of_training(cls, model: Model, rows: Training) -> "SampleSums":
+    def of_training(cls, model: Model, rows: Training, scored: bool = True) -> "SampleSums":
         truth = Truth(rows.target, rows.weights, rows.counts, rows.groups)
-        return cls.of(model, route(model.tree, rows.cells), truth)
+        return cls.of(model, located_in(model.tree, rows), truth, scored)
 
     def __add__(self, other: "SampleSums") -> "SampleSums":
         scores = self.scores + other.scores if self.scores and other.scores else None
@@ -94,7 +100,7 @@ class SampleSums:
             nodes = replace(nodes, residuals=residuals, dispersion_of_shares=of_shares)
         elif is_grouped(model) and model.tree.dispersion is not None:
             nodes = replace(nodes, dispersion=np.maximum(nodes.dispersion, model.tree.dispersion))
-        return nodes.without_outcomes() if self.scores is None else nodes.finished()
+        return nodes.finished() if nodes.has_outcomes else nodes
 
 
 def stability_on(model: Model, X: Any, y: Any, sample_weight: Any) -> Stability:
@@ -110,7 +116,7 @@ def stability_on(model: Model, X: Any, y: Any, sample_weight: Any) -> Stability:
 def stability_of(model: Model, sample: SampleSums, training: SampleSums | None = None) -> Stability:
     """Without `training`, those rows' figures are taken from the model."""
     if not sample.nodes.weight.any():
-        needed = f"a value of {quoted(model.target.name)} and " * (sample.scores is not None)
+        needed = f"a value of {quoted(model.target.name)} and " * sample.nodes.has_outcomes
         raise WhytreeError(f"There is nothing to score: no row has {needed}any weight.")
     if sample.scores is not None:
         sample.scores.require_meaning()

@@ -6,6 +6,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
 
+from whytree.grow.refit import ends_of, part_of
 from whytree.metrics.scores import Truth, wilson_bounds
 from whytree.predict import Located
 from whytree.tree import Array, Counts, Model
@@ -42,14 +43,17 @@ class NodeSums(ABC):
 
     @classmethod
     def of_rows(cls, located: Located, truth: Truth, amounts: Array) -> Self:
-        ones, size = np.ones(len(amounts)), located.tree.node_count
-        weights = ones if truth.weights is None else truth.weights
-        counts = ones if truth.counts is None else truth.counts
-        per_row = counts * (weights > 0), weights, weights**2 / counts.clip(1), weights * amounts
+        size, weights, counts = located.tree.node_count, truth.weights, truth.counts
+        per_row: list[Any] = [counts, amounts]
+        if weights is not None:
+            each = weights if counts is None else weights / counts.clip(1)
+            rows = weights > 0 if counts is None else counts * (weights > 0)
+            per_row = [rows, weights * amounts, weights, weights * each]
         sums = np.zeros((len(per_row), size))
-        for row, node, share in located.batches():
-            sums += [np.bincount(node, values[row] * share, size) for values in per_row]
-        return cls(sums[0], sums[1], sums[2], _ratio(sums[3], sums[1]), np.ones(size))
+        for row, node, share in ends_of(located):
+            sums += [np.bincount(node, part_of(one, row, share), size) for one in per_row]
+        rows, total, weight, squared = sums[[0, 1, 0, 0]] if weights is None else sums
+        return cls(rows, weight, squared, _ratio(total, weight), np.ones(size))
 
     @classmethod
     def of_model(cls, model: Model) -> Self:
@@ -79,6 +83,10 @@ class NodeSums(ABC):
 
     def finished(self) -> Self:
         """With whatever needs every partition worked out, and no row's value left."""
+        return self
+
+    def for_tests(self) -> Self:
+        """Without whatever `finished` would spend time on, and `p_values` does not need."""
         return self
 
     def scaled(self) -> Self:
@@ -254,6 +262,9 @@ class MeanSums(NodeSums):
         if self.values is None:
             return self
         return replace(self, values=None, quartiles=self.values.quartiles(self.rows, self.weight))
+
+    def for_tests(self) -> Self:
+        return replace(self, values=None) if self.has_total else self
 
     def scaled(self) -> Self:
         sums = super().scaled()

@@ -36,11 +36,16 @@ def ranked_nodes(model: Model, new: NodeSums | None) -> Array:
 
 
 def segment_columns(
-    model: Model, old: NodeSums, new: NodeSums | None = None, **wording: Any
+    model: Model,
+    old: NodeSums,
+    new: NodeSums | None = None,
+    most: int | None = None,
+    **wording: Any,
 ) -> dict[str, Any]:
-    """`old` is of the training rows, and `wording` goes to `rule_texts`."""
+    """`old` is of the training rows, and `wording` goes to `rule_texts`, for the first `most`."""
     tree, nodes = model.tree, ranked_nodes(model, new)
-    rules = rule_texts(model, nodes.tolist(), **wording)
+    rules = rule_texts(model, nodes[:most].tolist(), **wording)
+    rules += [""] * (len(nodes) - len(rules))
     for at in np.flatnonzero(~tree.is_leaf[nodes]):
         rules[at] = (rules[at] + AND if nodes[at] else "") + stop_clause(model, nodes[at])
     columns: dict[str, Any] = {"node": nodes}

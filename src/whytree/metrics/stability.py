@@ -113,11 +113,14 @@ class Stability:
         return float(self.psi_terms.sum())
 
     @cached_property
-    def flags(self) -> list[Flag]:
+    def _tested(self) -> Array:
         is_tested = (self.new.rows >= FEW_ROWS) & (self.old.rows > 0)
         is_tested &= ~np.isnan(self.old.mean + self.new.mean)
-        tested = self.nodes[is_tested[self.nodes]]
-        return [*self._moves(tested), *self._neighbours(tested), *self._sizes()]
+        return self.nodes[is_tested[self.nodes]]
+
+    @cached_property
+    def flags(self) -> list[Flag]:
+        return [*self._moves(self._tested), *self._neighbours(self._tested), *self._sizes()]
 
     def _moves(self, nodes: Array) -> Iterator[Flag]:
         p_values = self.old.p_values(nodes, self.new, nodes)
@@ -198,7 +201,7 @@ class Stability:
         if not (self.new.has_outcomes and np.any(self.new.rows >= FEW_ROWS)):
             return []
         text = SegmentText(self.figures)
-        moved = sorted((one.p_value, one.nodes[0]) for one in self.flags if one.kind == "moved")
+        moved = sorted((one.p_value, one.nodes[0]) for one in self._moves(self._tested))
         sentences = [
             f"In {self.model.node_title(node)} the {text.statistic} moved from "
             f"{text.value(self.old.mean[node])} to {text.value(self.new.mean[node])}, which is "
@@ -257,7 +260,8 @@ class Stability:
 
     def text(self, *, whole: bool = False, gains: bool = False, **wording: Any) -> str:
         """The segments and the findings. Unless `whole`, a long table is cut short."""
-        table = self.table(**wording or {"max_categories": None if whole else MOST_CATEGORIES})
+        wording = wording or {"max_categories": None if whole else MOST_CATEGORIES}
+        table = self.table(most=None if whole else MOST_SEGMENTS, **wording)
         shown = table if whole else table.head(MOST_SEGMENTS)
         text = SegmentText(self.figures, shown)
         lines = text.paired_lines(self.samples, gains=gains)

@@ -9,11 +9,11 @@ from typing import Any, TypeVar
 import numpy as np
 
 from whytree.algorithms.refresh import refreshed
-from whytree.data.cells import Cells
 from whytree.data.partitions import begin_sum, is_dask, on_each, partitions_of, started, task
 from whytree.data.reading import ReadOptions
 from whytree.data.training import Training
 from whytree.errors import WhytreeError
+from whytree.grow.refit import routed
 from whytree.metrics.evaluation import (
     SampleSums,
     require_outcomes,
@@ -24,7 +24,7 @@ from whytree.metrics.evaluation import (
 from whytree.metrics.groups import grouped
 from whytree.metrics.scores import Truth
 from whytree.metrics.stability import Stability
-from whytree.predict import locate
+from whytree.predict import Located, locate
 from whytree.text.messages import Option
 from whytree.text.wording import count_text, counted, listed, quoted
 from whytree.tree import Counts, Model, as_model
@@ -53,7 +53,7 @@ def refit(model: Any, X: Any, y: Any, sample_weight: Any = None) -> Any:
         rows = _Rows(lambda work: work(piece))
     is_weighed = sample_weight is not None
     weighing = {key: model.params[key] for key in _WEIGHING if key in model.params and is_weighed}
-    fresh = _refresh(model, rows, weighing).model
+    fresh = _refresh(model, rows, weighing, scored=False).model
     lacking = () if is_weighed else unweighted(model, Option("sample_weight"))
     for note in (*fresh.notes[1:], *lacking):
         logging.getLogger("whytree").warning(note)
@@ -115,7 +115,9 @@ class _Rows:
 
 def _measured(measure: Callable[[Training], T], scale: float, piece: _Piece) -> T:
     rows = piece.rows
-    return measure(rows if rows.weights is None else replace(rows, weights=rows.weights * scale))
+    return measure(
+        rows if rows.weights is None or scale == 1 else replace(rows, weights=rows.weights * scale)
+    )
 
 
 def _log_of(piece: _Piece) -> Log:
@@ -123,19 +125,19 @@ def _log_of(piece: _Piece) -> Log:
 
 
 def _given(model: Model, X: Any, y: Any, sample_weight: Any) -> _Piece:
-    cells = locate(model, X).cells
-    truth = grouped(truth_of(model, y, sample_weight, cells.n_rows), model, X)
-    return _Piece(_training(model, cells, truth), Log())
+    located = locate(model, X)
+    truth = grouped(truth_of(model, y, sample_weight, len(located.node)), model, X)
+    return _Piece(_training(model, located, truth), Log())
 
 
 def _read(
     model: Model, options: ReadOptions, outcomes: Outcomes, n_jobs: int | None, piece: Any
 ) -> _Piece:
     located, truth, log = read_outcomes(model, options, outcomes, "needed", n_jobs, piece)
-    return _Piece(_training(model, located.cells, truth), log)
+    return _Piece(_training(model, located, truth), log)
 
 
-def _training(model: Model, cells: Cells, truth: Truth) -> Training:
+def _training(model: Model, located: Located, truth: Truth) -> Training:
     name = quoted(model.target.name)
     if truth.new_labels:
         raise WhytreeError(
@@ -145,15 +147,17 @@ def _training(model: Model, cells: Cells, truth: Truth) -> Training:
         )
     if isinstance(model.target, Counts) and np.any(truth.target < 0):
         raise WhytreeError(f"This is a Poisson tree, and the target {name} has a negative value.")
-    rows = Training(model.schema, cells, truth.target, truth.weights, truth.counts, truth.groups)
-    return (
-        rows if rows.weights is None or rows.weights.all() else rows.take(rows.weights.nonzero()[0])
+    rows = Training(
+        model.schema, located.cells, truth.target, truth.weights, truth.counts, truth.groups
     )
+    if rows.weights is None or rows.weights.all():
+        return routed(rows, located)
+    return rows.take(rows.weights.nonzero()[0])
 
 
-def _refresh(model: Model, rows: _Rows, weighing: dict[str, Any]) -> Refresh:
+def _refresh(model: Model, rows: _Rows, weighing: dict[str, Any], scored: bool = True) -> Refresh:
     """`weighing` is what the new model records of its rows' weights and counts."""
-    sample = rows.summed(partial(SampleSums.of_training, model))
+    sample = rows.summed(partial(SampleSums.of_training, model, scored=scored))
     stability = stability_of(model, sample)
     if "weight" in weighing:
         rows = replace(rows, scale=sample.nodes.all_effective_rows / sample.nodes.weight.sum())

@@ -41,8 +41,10 @@ def sample_of(source: Source, seed: int, threads: Threads) -> Sample:
     features = _best_columns(source, threads)
     n_wanted = np.clip(MOST_CELLS // max(1, len(features)), FEWEST_ROWS, MOST_ROWS)
     rates = _sampling_rates(source, n_wanted)
-    rows = concatenated(source.summed(partial(_drawn, features, rates, seed)))
-    rows = rows.take(_order_by_content(rows, np.arange(len(features))))
+    rows = concatenated(parts := source.summed(partial(_drawn, features, rates, seed)))
+    # The draw has already put one part in the order of all its columns.
+    if len(parts) > 1 or rates.min() == 1 or len(features) < len(source.schema.columns):
+        rows = rows.take(_order_by_content(rows, np.arange(len(features))))
     each = 1 / rates[_strata(rows)]
     sizes = each if rows.counts is None else each * rows.counts
     return Sample(rows.reweighted(each), features, sizes, float(1 / rates.min()))
