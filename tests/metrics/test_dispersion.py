@@ -119,7 +119,7 @@ def test_rows_without_the_column_are_supposed_to_be_grouped_as_the_fits_were():
     old, new = customers("rate", 0), customers("rate", 1)
     model = fitted("rate", old, group="who").model
     known, supposed = (whytree.evaluate(model, X, new["y"]) for X in (new, new.drop("who")))
-    assert "no column" in str(supposed) and "no column" not in str(known)
+    assert "not at hand" in str(supposed) and "not at hand" not in str(known)
     widths = [np.ptp([*bounds(one.stability.table(), "rate", "new_")]) for one in (known, supposed)]
     assert widths[1] == pytest.approx(widths[0], rel=0.2)
     assert supposed.auc_error == pytest.approx(known.auc_error, rel=0.2)

@@ -3,7 +3,7 @@
 import pytest
 
 from whytree import WhytreeError, read_table
-from whytree.cli.flags import worded
+from whytree.cli.flag_names import worded
 from whytree.text.messages import Option
 
 ROWS = [(f"p{n}", n * 3 + 20, "ab"[n % 2]) for n in range(30)]

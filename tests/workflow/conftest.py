@@ -6,7 +6,7 @@ import pytest
 from commands import whytree as command
 
 import whytree
-from whytree.cli.flags import flag_text
+from whytree.cli.flag_names import flag_text
 from whytree.text.messages import Option
 
 

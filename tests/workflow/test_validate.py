@@ -58,7 +58,7 @@ def test_groups_widen_the_intervals_alike_through_every_interface(fit):
         ends = ([row[name] for row in one["segments"]] for one in (once, often))
         assert next(ends) == pytest.approx(next(ends), abs=0.006)
     assert often["auc_error"] == pytest.approx(once["auc_error"], rel=0.01)
-    assert not any("no column" in one for one in once["cautions"])
+    assert not any("not at hand" in one for one in once["cautions"])
 
 
 def test_counts_are_the_expanded_tables():

@@ -4,6 +4,7 @@ import shlex
 from contextlib import suppress
 from typing import Annotated, Any, Literal
 
+from whytree.cli.flag_names import worded
 from whytree.cli.flags import (
     Cluster,
     ColumnFlags,
@@ -15,7 +16,6 @@ from whytree.cli.flags import (
     TreeFlags,
     Workbook,
     option,
-    worded,
 )
 from whytree.cli.terminal import emit, emit_json, note, say, working
 from whytree.text.wording import printable

@@ -1,9 +1,8 @@
-"""The flags that several subcommands share, and how each answers to an option in Python."""
+"""The flags that several subcommands share, and how their arguments are read."""
 
 import inspect
 import re
-import shlex
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass, is_dataclass
 from decimal import Decimal
@@ -14,27 +13,12 @@ import typer
 
 from whytree.algorithms import ALGORITHMS
 from whytree.errors import WhytreeError
-from whytree.text.messages import Message, Option
+from whytree.text.messages import Option
 
 if TYPE_CHECKING:
     from whytree.data.reading import ReadOptions
     from whytree.tree import Model
     from whytree.workflow.prediction import Outcomes
-
-_FLAGS = {
-    "class_names": "rename-class",
-    "costs": "cost",
-    "max_leaf_nodes": "max-leaves",
-    "monotonic_cst": "monotonic",
-    "n_jobs": "jobs",
-    "prune": "no-prune",
-    "random_state": "seed",
-    "sample_weight": "weight",
-    "subtree_raising": "no-raising",
-    "target_class": "class",
-    "types": "type",
-}
-"""Those that are not the Python name with hyphens."""
 
 
 def option(shown: str | None, help: str, *flags: str, **more: Any) -> Any:
@@ -415,26 +399,3 @@ def refuse_unless(applies: bool, where: str, **given: Any) -> None:
         if not applies and value is not None and value is not False:
             flag = name.strip("_").replace("_", "-")
             raise WhytreeError(f"--{flag} applies only {where}. Leave it out.")
-
-
-def worded(text: str) -> str:
-    """A note or an error's message, with flags for its options."""
-    return Message(text).worded(flag_text)
-
-
-def flag_text(option: Option) -> str:
-    flag = "--" + _FLAGS.get(option.name, option.name.replace("_", "-"))
-    if option.value is None or isinstance(option.value, bool):
-        return flag
-    if option.name == "missing" and isinstance(option.value, list):  # A marker may hold a comma.
-        return " ".join(f"{flag} {shlex.quote(marker)}" for marker in option.value)
-    if isinstance(option.value, Mapping):
-        pairs = (f"{key}={_argument(value)}" for key, value in option.value.items())
-        return " ".join(f"{flag} {shlex.quote(pair)}" for pair in pairs)
-    return f"{flag} {shlex.quote(_argument(option.value))}"
-
-
-def _argument(value: Any) -> str:
-    if isinstance(value, list | tuple):
-        return ",".join(str(item).replace(",", r"\,") for item in value)
-    return str(value)

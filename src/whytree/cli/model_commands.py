@@ -29,8 +29,6 @@ from whytree.workflow.outputs import check_outputs, require_files, require_workb
 if TYPE_CHECKING:
     from whytree.tree import Model
 
-MOST_CATEGORIES = 6
-
 
 def _loaded(path: str, target_class: str | None = None) -> "Model":
     from whytree.store.files import read_model
@@ -185,6 +183,7 @@ def segments(
 
     from whytree.data.writing import check_table_path, write_table
     from whytree.metrics.segment_text import SegmentText
+    from whytree.tree.category_lists import FEW_CATEGORIES
     from whytree.tree.figures import figures_of
     from whytree.workflow.scoring import table_stability
     from whytree.workflow.tables import files_of
@@ -197,7 +196,7 @@ def segments(
         stability, notes = table_stability(model, *given, target="optional")
         note(*notes)
     table = partial(whytree.segments, model) if stability is None else stability.table
-    shown: dict[str, Any] = {"exact": exact, "max_categories": None if exact else MOST_CATEGORIES}
+    shown: dict[str, Any] = {"exact": exact, "max_categories": None if exact else FEW_CATEGORIES}
     if as_json:
         emit_json(table(exact=exact).to_dicts(), output)
     elif output is not None and is_workbook:

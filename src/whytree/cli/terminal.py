@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import Any
 
-from whytree.cli.flags import worded
+from whytree.cli.flag_names import worded
 from whytree.text.wording import printable
 
 PATIENCE = 0.7

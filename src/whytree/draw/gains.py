@@ -9,10 +9,12 @@ from matplotlib.ticker import PercentFormatter
 from whytree.draw.axes import axes_for, literal, tidy
 from whytree.draw.palette import HUES, SOFT_INK, class_labels
 from whytree.errors import WhytreeError
+from whytree.metrics.segment_table import has_gains
 from whytree.metrics.segment_text import gains_finding
-from whytree.metrics.segments import focus_class, has_gains, matches_training, segments
+from whytree.metrics.segments import matches_training, segments
 from whytree.tree import Array, unwrap
 from whytree.tree.figures import figures_of
+from whytree.tree.naming import showing
 
 _MOST_MARKED = 40
 
@@ -39,7 +41,7 @@ def plot_gains(
         raise WhytreeError("plot_gains was given X but no y. Give both, or neither.")
     table = segments(model, X, y, sample_weight, target_class=target_class)
     names = class_labels(model, class_names) or [model.target.name]
-    what = literal(names[focus_class(model, target_class)])
+    what = literal(names[showing(model, target_class).class_of_interest])
 
     def from_zero(name: str) -> Array:
         return np.r_[0, table[name].to_numpy()]

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -10,12 +10,14 @@ from whytree.data.limits import MAX_CLASSES, require_at_most
 from whytree.data.series import Series
 from whytree.data.training import target_labels
 from whytree.errors import WhytreeError
+from whytree.metrics.ranking import TOP_SHARE, Ranking
 from whytree.metrics.scores import (
     Interval,
     ScoreLine,
     Scores,
     Truth,
     normal_interval,
+    ratio_error,
     score_text,
     wilson_interval,
 )
@@ -35,58 +37,7 @@ from whytree.tree.naming import class_phrase, label_text
 
 MOST_CLASSES_SHOWN = 20
 """Text leaves out a confusion matrix any wider than this."""
-TOP_SHARE = 0.1
-"""Of the rows: those that `lift` is about."""
 _SELDOM = 0.1
-
-
-class Ranking(NamedTuple):
-    """Each distinct probability that one model gave one class, ascending, and sums of its rows."""
-
-    probability: Array
-    hits: Array
-    """The weight of the rows that are of the class."""
-    others: Array
-    hit_variances: Array
-    other_variances: Array
-
-    @classmethod
-    def of(cls, probability: Array, *sums: Array) -> "Ranking":
-        distinct, group = np.unique(probability, return_inverse=True)
-        return cls(distinct, *(np.bincount(group, one) for one in sums))
-
-    def concordance(self) -> Array:
-        """Pairs of a hit and another row; those in the right order; and DeLong's variance of that.
-
-        A tie counts half.
-        """
-        n_hits, n_others = self.hits.sum(), self.others.sum()
-        if not n_hits * n_others:
-            return np.zeros(3)
-        below = np.cumsum(self.others) - self.others / 2
-        above = n_hits - np.cumsum(self.hits) + self.hits / 2
-        right = self.hits @ below
-        variance = _variance(below - right / n_hits, n_hits, self.hit_variances)
-        variance += _variance(above - right / n_others, n_others, self.other_variances)
-        return np.array([n_hits * n_others, right, variance])
-
-    def separation(self) -> float:
-        """The Kolmogorov-Smirnov distance of hits from other rows, times the pairs of the two."""
-        hits, others = np.cumsum(self.hits), np.cumsum(self.others)
-        return float(abs(hits * others[-1] - others * hits[-1]).max())
-
-    def top_hits(self) -> float:
-        """Those among the best `TOP_SHARE` of the rows. A segment on the edge counts in part."""
-        hits, rows = (
-            np.cumsum(np.r_[0, one[::-1]]) for one in (self.hits, self.hits + self.others)
-        )
-        return float(np.interp(TOP_SHARE * rows[-1], rows, hits))
-
-
-def _variance(distances: Array, weight: float, variances: Array) -> float:
-    """Of a weighted sum, from its terms' distances to their mean. NaN for a single term."""
-    freedom = 1 - variances.sum() / weight**2
-    return float(variances @ distances**2 / freedom) if freedom > 1e-9 else np.nan
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -226,10 +177,7 @@ class ClassScores(Scores):
 
     @property
     def skill_error(self) -> float:
-        """One standard error, by the delta method for a ratio of two sums."""
-        slope = np.array([1, self.skill - 1])
-        variance = np.maximum(0.0, slope @ self.brier[:, 1:] @ slope)
-        return float(np.sqrt(variance) / (self.brier[1, 0] or np.nan))
+        return ratio_error(self.brier[:, 1:], [1, self.skill - 1], self.brier[1, 0])
 
     @property
     def accuracy(self) -> float:

@@ -40,18 +40,14 @@ class CountScores(NumberScores):
     def lines(self) -> list[ScoreLine]:
         return [_EXPLAINED, ScoreLine("mean deviance", "deviance", rounded_text), *super().lines()]
 
-    def validation_lines(self) -> list[ScoreLine]:
-        return self.lines()
-
 
 @dataclass(frozen=True, eq=False, repr=False)
 class IncidenceScores(CountScores):
+    constant = "overall rate"
+
     def lines(self) -> list[ScoreLine]:
         """The errors of single rows' rates tell mostly how short their exposures are."""
         return [_EXPLAINED, ScoreLine("deviance per unit", "deviance", rounded_text)]
-
-    def rivals(self) -> dict[str, Self]:
-        return {"always the overall rate": self.baseline}
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,7 +12,7 @@ from whytree.data.sampling import are_counts
 from whytree.data.training import Training, row_weights, target_series
 from whytree.errors import WhytreeError
 from whytree.grow.refit import located_in
-from whytree.metrics.groups import grouped
+from whytree.metrics.groups import groups_in
 from whytree.metrics.kinds import scores_type, sums_type
 from whytree.metrics.node_sums import NodeSums
 from whytree.metrics.scores import Scores, Truth
@@ -62,6 +62,8 @@ class SampleSums:
     @classmethod
     def of(cls, model: Model, located: Located, truth: Truth, scored: bool = True) -> "SampleSums":
         """Unless `scored`, they serve only to test which segments have moved."""
+        if is_grouped(model) and model.tree.dispersion is not None:
+            truth = replace(truth, design_effect=max(1.0, model.tree.dispersion[0]))
         kind = scores_type(model)
         nodes = sums_type(model).of_rows(
             located, truth, kind.amounts(truth, model.class_of_interest)
@@ -78,7 +80,7 @@ class SampleSums:
     def of_table(cls, model: Model, X: Any, y: Any, sample_weight: Any) -> "SampleSums":
         located = locate(model, X)
         truth = truth_of(model, y, sample_weight, len(located.node))
-        return cls.of(model, located, grouped(truth, model, X))
+        return cls.of(model, located, replace(truth, groups=groups_in(model, X)))
 
     @classmethod
     def of_training(cls, model: Model, rows: Training, scored: bool = True) -> "SampleSums":

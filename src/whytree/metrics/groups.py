@@ -1,6 +1,5 @@
 """Find in new rows the groups that a model's training rows came in."""
 
-from dataclasses import replace
 from typing import Any
 
 import polars as pl
@@ -10,7 +9,6 @@ from whytree.data.frames import Frame
 from whytree.data.identifiers import group_keys
 from whytree.data.series import Coded, Numbers, Series
 from whytree.data.training import Training
-from whytree.metrics.scores import Truth
 from whytree.text.wording import quoted
 from whytree.tree import Array, Model
 
@@ -34,14 +32,6 @@ def groups_in(model: Model, X: Any) -> Array | None:
     return pl.DataFrame(columns).hash_rows().to_numpy()
 
 
-def grouped(truth: Truth, model: Model, X: Any) -> Truth:
-    """With the groups of `X`, or failing those the design effect of the training rows."""
-    if not grouping_columns(model) or model.tree.dispersion is None:
-        return truth
-    design_effect = max(1.0, float(model.tree.dispersion[0]))
-    return replace(truth, groups=groups_in(model, X), design_effect=design_effect)
-
-
 def _values(series: Series) -> pl.Series:
     if isinstance(series, Coded):
         return pl.Series([*map(str, series.distinct), None], dtype=pl.String).gather(series.codes)
@@ -52,10 +42,10 @@ def _values(series: Series) -> pl.Series:
 
 
 def without_groups(model: Model, sample: str) -> str:
-    """A caution for rows in which `grouped` found none."""
+    """A caution for rows in which `groups_in` found none."""
     group = model.params.get("group")
-    lacking = f"no column {quoted(group)}" if group else "too few columns to tell copies by"
+    unknown = f"Their column {quoted(group)} is" if group else "Their copies are"
     return (
-        f"The {sample} rows have {lacking}, so their intervals and flags suppose that they come "
-        "in groups just as the fit's did."
+        f"The {sample} rows' intervals and flags suppose that they come in groups just as the "
+        f"fit's did. {unknown} not at hand."
     )

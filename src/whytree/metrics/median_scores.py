@@ -18,6 +18,8 @@ _FEWEST_FOR_INTERVAL = 6
 
 @dataclass(frozen=True, eq=False, repr=False)
 class MedianScores(NumberScores):
+    constant = "median"
+
     @classmethod
     def of_leaves(cls, model: Model) -> Self:
         """They tell the absolute error only where each leaf predicts its own median."""
@@ -32,12 +34,6 @@ class MedianScores(NumberScores):
     def lines(self) -> list[ScoreLine]:
         r2, rmse, mae = super().lines()
         return [ScoreLine("absolute error explained", "explained", r2.as_text), mae, rmse, r2]
-
-    def validation_lines(self) -> list[ScoreLine]:
-        return self.lines()
-
-    def rivals(self) -> dict[str, Self]:
-        return {"always the median": self.baseline}
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,6 @@
 """What some rows show in each segment of a tree: how many, their rate or mean, and how surely."""
 
+import math
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, NamedTuple, Self
@@ -174,11 +175,10 @@ class RateSums(NodeSums):
 
 def g_test(observed: Array, expected: Array) -> Array:
     """Each column's p-value on one degree of freedom, with Yates's correction."""
-    from scipy.special import chdtrc, xlogy
-
-    observed = observed + (expected - observed).clip(-0.5, 0.5)
-    statistic = 2 * xlogy(observed, observed / expected.clip(1e-300)).sum(axis=0)
-    return chdtrc(1, statistic.clip(0))
+    observed = (observed + (expected - observed).clip(-0.5, 0.5)).clip(1e-300)
+    half = (observed * (np.log(observed) - np.log(expected.clip(1e-300)))).sum(axis=0)
+    # SciPy's chi-square would take a fifth of a short command to import.
+    return np.array([*map(math.erfc, np.sqrt(half.clip(0)))])
 
 
 class Values(NamedTuple):
@@ -250,13 +250,12 @@ class MeanSums(NodeSums):
     def __add__(self, other: Self) -> Self:
         both = super().__add__(other)
         between = (self.mean - other.mean) ** 2 * _ratio(self.weight * other.weight, both.weight)
-        assert self.values and other.values
+        both = replace(both, variation=self.variation + other.variation + np.nan_to_num(between))
+        if self.values is None or other.values is None:
+            return both
         values = Values(*map(np.concatenate, zip(self.values, other.values, strict=True)))
-        return replace(
-            both,
-            variation=self.variation + other.variation + np.nan_to_num(between),
-            values=values.thinned(both.weight) if len(values.node) > _MOST_VALUES else values,
-        )
+        is_long = len(values.node) > _MOST_VALUES
+        return replace(both, values=values.thinned(both.weight) if is_long else values)
 
     def finished(self) -> Self:
         if self.values is None:

@@ -3,13 +3,21 @@
 from dataclasses import dataclass, replace
 from functools import reduce
 from operator import add
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 
 from whytree.data.series import Series
 from whytree.data.training import target_numbers
-from whytree.metrics.scores import Interval, ScoreLine, Scores, Truth, normal_interval, score_text
+from whytree.metrics.scores import (
+    Interval,
+    ScoreLine,
+    Scores,
+    Truth,
+    normal_interval,
+    ratio_error,
+    score_text,
+)
 from whytree.predict import Located, answers_of
 from whytree.text.wording import rounded_text
 from whytree.tree import Array, Model
@@ -19,6 +27,9 @@ from whytree.tree.target import NumberTarget
 @dataclass(frozen=True, eq=False, repr=False)
 class NumberScores(Scores):
     """R² is NaN when the rows' target is constant."""
+
+    constant: ClassVar[str] = "mean"
+    """What the baseline answers."""
 
     total_weight: float
     mean: float
@@ -136,11 +147,11 @@ class NumberScores(Scores):
     @property
     def r2_error(self) -> float:
         """One standard error."""
-        return _ratio_error(self.products, [1, 0, self.r2 - 1, 0, 0], self.variation)
+        return ratio_error(self.products, [1, 0, self.r2 - 1, 0, 0], self.variation)
 
     @property
     def skill_error(self) -> float:
-        return _ratio_error(self.products, [1, self.skill - 1, 0, 0, 0], self.squared[1])
+        return ratio_error(self.products, [1, self.skill - 1, 0, 0, 0], self.squared[1])
 
     @property
     def explained(self) -> float:
@@ -157,7 +168,7 @@ class NumberScores(Scores):
 
     @property
     def intervals(self) -> dict[str, Interval]:
-        error = _ratio_error(self.loss_products, [1, self.explained - 1], self.losses[1])
+        error = ratio_error(self.loss_products, [1, self.explained - 1], self.losses[1])
         return {
             "explained": normal_interval(self.explained, error, -np.inf, 1),
             "r2": normal_interval(self.r2, self.r2_error, -np.inf, 1),
@@ -178,15 +189,8 @@ class NumberScores(Scores):
         return [ScoreLine("R²", "r2", "{:z.3f}".format), *errors]
 
     def validation_lines(self) -> list[ScoreLine]:
-        r2, *errors = self.lines()
-        return [r2, ScoreLine("skill", "skill", r2.as_text), *errors]
+        first, *rest = self.lines()
+        return [first, *[ScoreLine("skill", "skill", first.as_text)] * (first.name == "r2"), *rest]
 
     def rivals(self) -> dict[str, Self]:
-        return {"always the mean": self.baseline}
-
-
-def _ratio_error(products: Array, slope: list[float], denominator: float) -> float:
-    """By the delta method for a ratio of two sums."""
-    if not (denominator and np.isfinite(products).all()):
-        return np.nan
-    return float(np.sqrt(np.maximum(0.0, slope @ products @ slope)) / denominator)
+        return {f"always the {self.constant}": self.baseline}

@@ -232,6 +232,13 @@ def score_text(score: float, as_text: Callable[[float], str]) -> str:
     return as_text(score) if np.isfinite(score) else "n/a"
 
 
+def ratio_error(products: Array, slope: list[float], denominator: float) -> float:
+    """One standard error of a ratio of two sums, by the delta method."""
+    if not (denominator and np.isfinite(products).all()):
+        return np.nan
+    return float(np.sqrt(np.maximum(0.0, slope @ products @ slope)) / denominator)
+
+
 def normal_interval(score: float, error: float, least: float, most: float) -> Interval:
     """NaN where the rows show no spread, since a perfect score on them is still no certainty."""
     if error < 1e-12:

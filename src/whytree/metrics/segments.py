@@ -8,12 +8,10 @@ import polars as pl
 from whytree.errors import WhytreeError, require_whole
 from whytree.metrics.evaluation import stability_on
 from whytree.metrics.kinds import sums_type
-from whytree.metrics.segment_table import SegmentTable, has_gains, segment_columns
-from whytree.tree import Model, unwrap
+from whytree.metrics.segment_table import SegmentTable, segment_columns
+from whytree.tree import unwrap
 from whytree.tree.category_lists import LongLists
 from whytree.tree.naming import showing
-
-__all__ = ["focus_class", "has_gains", "matches_training", "segments"]
 
 
 def segments(
@@ -51,11 +49,6 @@ def segments(
     trained = sums_type(model).of_model(model)
     columns = segment_columns(model, trained, long_lists=(lists := LongLists()), **wording)
     return SegmentTable.of(model, columns, lists)
-
-
-def focus_class(model: Model, target_class: Any = None) -> int:
-    """The position of the class whose rate ranks the segments; 0 for a number target."""
-    return showing(model, target_class).class_of_interest
 
 
 def matches_training(table: pl.DataFrame) -> bool:

@@ -18,7 +18,7 @@ from whytree.metrics.segment_text import SegmentText, too_narrow
 from whytree.text.tables import aligned
 from whytree.text.wording import counted, listed
 from whytree.tree import Array, Model
-from whytree.tree.category_lists import LongLists
+from whytree.tree.category_lists import FEW_CATEGORIES, LongLists
 from whytree.tree.figures import Figures, figures_of
 
 LEVEL = 0.05
@@ -26,7 +26,7 @@ FEW_ROWS = 5
 """Fewer are not tested."""
 SOME_SHIFT, LARGE_SHIFT = 0.1, 0.25
 """The conventional limits of the PSI."""
-MOST_SEGMENTS, MOST_CATEGORIES, _MOST_LISTED = 40, 6, 8
+MOST_SEGMENTS, _MOST_LISTED = 40, 8
 _DRAINED, _SURELY_SOME = 0.2, 20
 """A segment has nearly emptied with this share of the rows expected, if those were this many."""
 METHODS = (
@@ -260,7 +260,7 @@ class Stability:
 
     def text(self, *, whole: bool = False, gains: bool = False, **wording: Any) -> str:
         """The segments and the findings. Unless `whole`, a long table is cut short."""
-        wording = wording or {"max_categories": None if whole else MOST_CATEGORIES}
+        wording = wording or {"max_categories": None if whole else FEW_CATEGORIES}
         table = self.table(most=None if whole else MOST_SEGMENTS, **wording)
         shown = table if whole else table.head(MOST_SEGMENTS)
         text = SegmentText(self.figures, shown)

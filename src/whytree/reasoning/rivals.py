@@ -15,10 +15,11 @@ from whytree.reasoning.steps.scanning import NodeScan
 from whytree.text.tables import aligned, html_table
 from whytree.text.wording import counted, printable, rounded_text
 from whytree.tree import Array, Model, branch_condition
+from whytree.tree.category_lists import FEW_CATEGORIES
 from whytree.tree.figures import figures_of
 from whytree.tree.plan import STOPS, Plan, spelt_out
 
-_MOST_BRANCHES, _MOST_CATEGORIES = 12, 6
+_MOST_BRANCHES = 12
 
 
 @dataclass(frozen=True)
@@ -99,7 +100,7 @@ def _rival(
         rates = refit(stump.tree, rows, stump.target).outcome[:, 0]
     branches = [
         RivalBranch(
-            branch_condition(stump, child).describe(named=False, max_categories=_MOST_CATEGORIES),
+            branch_condition(stump, child).describe(named=False, max_categories=FEW_CATEGORIES),
             int(counts[child]),
             float(weights[child]),
             float(rates[child]),

@@ -6,7 +6,8 @@ import numpy as np
 import polars as pl
 
 from whytree.draw.palette import HUES, OTHER, Palette
-from whytree.metrics.class_scores import ClassScores, Ranking
+from whytree.metrics.class_scores import ClassScores
+from whytree.metrics.ranking import Ranking
 from whytree.metrics.scores import Scores
 from whytree.text.wording import percent_text
 from whytree.tree import Array

@@ -12,9 +12,8 @@ from whytree.report.privacy import Privacy
 from whytree.report.scores import ScoreView
 from whytree.report.tree_view import given_name
 from whytree.text.wording import counted, printable
+from whytree.tree.category_lists import FEW_CATEGORIES
 from whytree.tree.condition import rule_texts
-
-_MOST_CATEGORIES = 6
 
 
 class Extreme(NamedTuple):
@@ -76,7 +75,7 @@ def _extremes(
     highest = int(np.lexsort((weights, values))[-1])
     lowest = next(at for at in np.lexsort((-weights, values)).tolist() if at != highest)
     ends = [highest, lowest]
-    rules = rule_texts(model, leaves[ends].tolist(), max_categories=_MOST_CATEGORIES)
+    rules = rule_texts(model, leaves[ends].tolist(), max_categories=FEW_CATEGORIES)
     extremes = []
     for at, rule, is_top in zip(ends, rules, (True, False), strict=True):
         node = int(leaves[at])

@@ -8,6 +8,8 @@ from itertools import accumulate
 from whytree.text.wording import first_few, printable
 from whytree.tree.column import Column
 
+FEW_CATEGORIES = 6
+"""Those listed where a rule shares its line with figures."""
 MOST_IN_FULL = 60
 """Nobody reads a longer list, even beneath a tree."""
 _LETTERS_EACH, _LETTERS_KEPT = 12, 8

@@ -28,6 +28,7 @@ from whytree.reasoning.steps.scanning import NodeScan
 from whytree.reasoning.steps.training_rows import NotTrainingRows, table_of
 from whytree.text.wording import quoted
 from whytree.tree import Array, Model, Tree, TreeBuilder, unwrap
+from whytree.tree.category_lists import FEW_CATEGORIES
 from whytree.tree.grafting import grafted, numbers_in
 from whytree.tree.plan import Plan, checked_name, checked_plan, fault, plan_of
 
@@ -278,7 +279,7 @@ class Editor:
     def __repr__(self) -> str:
         model = self._shown
         depth = max(1, sum(level.stop <= _MOST_SHOWN for level in model.tree.levels) - 1)
-        text = export_text(model, show_nodes=True, max_depth=depth, max_categories=6)
+        text = export_text(model, show_nodes=True, max_depth=depth, max_categories=FEW_CATEGORIES)
         return "\n".join([text.rstrip("\n"), *model.notes])
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:

@@ -21,7 +21,7 @@ from whytree.metrics.evaluation import (
     truth_of,
     unweighted,
 )
-from whytree.metrics.groups import grouped
+from whytree.metrics.groups import groups_in
 from whytree.metrics.scores import Truth
 from whytree.metrics.stability import Stability
 from whytree.predict import Located, locate
@@ -126,7 +126,8 @@ def _log_of(piece: _Piece) -> Log:
 
 def _given(model: Model, X: Any, y: Any, sample_weight: Any) -> _Piece:
     located = locate(model, X)
-    truth = grouped(truth_of(model, y, sample_weight, len(located.node)), model, X)
+    truth = truth_of(model, y, sample_weight, len(located.node))
+    truth = replace(truth, groups=groups_in(model, X))
     return _Piece(_training(model, located, truth), Log())
 
 

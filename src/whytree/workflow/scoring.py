@@ -1,6 +1,6 @@
 """Give a model a table's rows and outcomes: to score it, or to show it on them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, Literal
 
@@ -9,7 +9,7 @@ import polars as pl
 from whytree.data.reading import ReadOptions
 from whytree.errors import WhytreeError
 from whytree.metrics.evaluation import SampleSums, stability_of, truth_of, unweighted
-from whytree.metrics.groups import grouped, grouping_columns
+from whytree.metrics.groups import grouping_columns, groups_in
 from whytree.metrics.scores import Truth
 from whytree.metrics.stability import Stability
 from whytree.predict import Located, locate
@@ -97,4 +97,5 @@ def read_outcomes(
     model, _, rows = read_for(model, piece, options, outcomes, target=target, also=also)
     located = locate(model, rows.X, n_jobs)
     truth = truth_of(model, rows.y, rows.weights, len(rows.X), rows.counts)
-    return located, grouped(truth, model, rows.X), routing_log(model, rows, located)
+    truth = replace(truth, groups=groups_in(model, rows.X))
+    return located, truth, routing_log(model, rows, located)

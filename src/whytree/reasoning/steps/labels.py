@@ -8,10 +8,9 @@ import numpy as np
 from whytree.data.training import Training
 from whytree.text.wording import counted, printable
 from whytree.tree import Array, Condition, Model, branch_condition, path_conditions
-from whytree.tree.category_lists import MOST_IN_FULL
+from whytree.tree.category_lists import FEW_CATEGORIES, MOST_IN_FULL
 from whytree.tree.condition import AND, EVERY_ROW, clause
 
-MOST_CATEGORIES = 6
 """Longer lists end in "and 12 more"."""
 SMALL_VOCABULARY, COMMON_ROWS = 12, 5
 
@@ -23,7 +22,7 @@ def rule_of(model: Model, node: int, below: int | None = None) -> str:
     else:
         steps = model.tree.path(node)[model.tree.depth[below] + 1 :]
         conditions = [branch_condition(model, step) for step in steps[-2:]]
-    clauses = [clause(one, max_categories=MOST_CATEGORIES) for one in conditions]
+    clauses = [clause(one, max_categories=FEW_CATEGORIES) for one in conditions]
     return "… " * (below is not None and len(steps) > 2) + AND.join(clauses) or EVERY_ROW
 
 
@@ -76,5 +75,5 @@ class Labels:
                 words = f"{self.of(rest)}, and {rare}" if said else rare
                 return f"{printable(condition.column.name)}: {words}" if named else words
         # The branches that the tree does take are where its lists stand whole.
-        most = MOST_IN_FULL if named and public else MOST_CATEGORIES
+        most = MOST_IN_FULL if named and public else FEW_CATEGORIES
         return condition.describe(named=named, max_categories=most)
