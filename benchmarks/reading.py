@@ -12,10 +12,13 @@ import pandas as pd
 import polars as pl
 import pyreadstat
 import scipy.io.arff
+from command import COPY, ROOT, WHYTREE, process
+from polars_readstat import scan_readstat
 from timing import duration, print_header, print_race, print_race_header, print_row, warm_time
 
 from whytree import read_table
 
+DATA = ROOT.parent / "shared" / "data"
 ROWS = 1_000_000
 PEAK = """
 import re, sys
@@ -70,30 +73,66 @@ def compare(name, path, peer_options):
     print_row(name, duration(ours), duration(theirs), f"{ours / theirs:.2g}×", memory)
 
 
+def write_arff(table, path):
+    kinds = dict.fromkeys(table.columns, "numeric") | {
+        name: "{" + ",".join(table[name].unique()) + "}" for name in table.columns[-5:]
+    }
+    head = "".join(f"@attribute {name} {kind}\n" for name, kind in kinds.items())
+    path.write_text(f"@relation t\n{head}@data\n{table.write_csv(include_header=False)}")
+
+
+def by_readstat(path):
+    return scan_readstat(path, preserve_order=True).collect()
+
+
+FORMATS = {
+    ".parquet": (pl.DataFrame.write_parquet, {"Polars": pl.read_parquet}),
+    ".jsonl": (
+        pl.DataFrame.write_ndjson,
+        {"Polars": partial(pl.read_ndjson, infer_schema_length=None)},
+    ),
+    ".xlsx": (
+        pl.DataFrame.write_excel,
+        {"Polars": pl.read_excel, "pandas": partial(pd.read_excel, engine="calamine")},
+    ),
+    ".arff": (write_arff, {"SciPy": scipy.io.arff.loadarff}),
+    ".sav": (pyreadstat.write_sav, {"polars-readstat": by_readstat, "pandas": pd.read_spss}),
+    ".dta": (pyreadstat.write_dta, {"polars-readstat": by_readstat, "pandas": pd.read_stata}),
+    ".xpt": (
+        partial(pyreadstat.write_xport, file_format_version=5),
+        {"polars-readstat": by_readstat, "pandas": partial(pd.read_sas, encoding="utf-8")},
+    ),
+}
+"""How to write each, and the libraries that its users would read it with."""
+
+
+def race(job, paths, peers):
+    def seconds(read):
+        return warm_time(lambda: [read(path) for path in paths], 0.5)
+
+    ours = seconds(read_table)
+    for peer, read in peers.items():
+        print_race(job, ours, peer, seconds(read))
+
+
 def other_formats(folder):
-    """Each beside the library that its users would call."""
-    print_race_header()
-    for n_rows in (2_000, 200_000):
-        table = mixed_table(n_rows)
-        frame, path = table.to_pandas(), (folder / "table").with_suffix
-        kinds = dict.fromkeys(table.columns, "numeric") | {
-            name: "{" + ",".join(table[name].unique()) + "}" for name in table.columns[-5:]
-        }
-        head = "".join(f"@attribute {name} {kind}\n" for name, kind in kinds.items())
-        path(".arff").write_text(
-            f"@relation t\n{head}@data\n{table.write_csv(include_header=False)}"
-        )
-        pyreadstat.write_sav(frame, path(".sav"))
-        frame.to_stata(path(".dta"), write_index=False)
-        for suffix, peer, read in (
-            (".arff", "SciPy", scipy.io.arff.loadarff),
-            (".sav", "pandas", pd.read_spss),
-            (".dta", "pandas", pd.read_stata),
-        ):
-            ours, theirs = (
-                warm_time(partial(one, path(suffix)), 0.5) for one in (read_table, read)
-            )
-            print_race(f"{suffix}, {n_rows:,} × 20", ours, peer, theirs)
+    for suffix, (write, peers) in FORMATS.items():
+        for n_rows in (2_000, 20_000 if suffix == ".xlsx" else 200_000):
+            write(mixed_table(n_rows), path := (folder / "table").with_suffix(suffix))
+            race(f"{suffix}, {n_rows:,} × 20", [path], peers)
+
+
+def real_tables(folder):
+    """Polars must be told to look at every row, or it fails on some of them."""
+    texts, packed = sorted(DATA.glob("suite/*.csv")), sorted(DATA.glob("everyday/*.parquet"))
+    peers = {"Polars": partial(pl.read_csv, infer_schema_length=None), "pandas": pd.read_csv}
+    race(f"{len(texts)} real CSV files", texts, peers)
+    race(f"{len(packed)} real Parquet files", packed, {"Polars": pl.read_parquet})
+    path, model, output = DATA / "suite" / "adult.csv", folder / "model.json", folder / "out.csv"
+    process(*WHYTREE, "fit", path, "--no-scores", "--save", model)()
+    ours = warm_time(process(*WHYTREE, "predict", model, path, "-o", output), 3)
+    copy = warm_time(process(sys.executable, "-c", COPY, path, output), 3)
+    print_race("whytree predict, Adult", ours, "Polars, only reading and writing", copy)
 
 
 def main():
@@ -103,7 +142,10 @@ def main():
         for name, table, write_options, peer_options in cases():
             table.write_csv(path, **write_options)
             compare(name, path, peer_options)
+        print_race_header()
         other_formats(Path(folder))
+        if DATA.exists():
+            real_tables(Path(folder))
 
 
 if __name__ == "__main__":

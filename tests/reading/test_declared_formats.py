@@ -247,10 +247,17 @@ def test_a_missing_extra_is_named(tmp_path, monkeypatch):
         read_table(path)
 
 
+def test_parquet_of_a_type_that_arrow_lacks(tmp_path):
+    frame = pl.DataFrame({"n": pl.Series([1, 2], dtype=pl.Int128), "y": ["a", "b"]})
+    frame.write_parquet(path := tmp_path / "table.parquet")
+    assert read_table(path).equals(frame)
+
+
 def test_limits_count_cells_and_not_bytes(saved, tmp_path, monkeypatch):
     header = "@relation r\n" + "".join(f"@attribute a{n} real\n" for n in range(100))
     zeros = pd.DataFrame({"x": [0.0] * 50_000})
     pyreadstat.write_sav(zeros, packed := tmp_path / "zeros.sav", compress=True)
+    pl.DataFrame({"x": ["a" * 2_000_000]}).write_parquet(long := tmp_path / "p", statistics=False)
     monkeypatch.setattr(source, "SMALL", 1000)
     monkeypatch.setattr(source, "machine_memory", lambda: 1_000_000)
     names = [f'"a{n}"' for n in range(400)]
@@ -262,7 +269,7 @@ def test_limits_count_cells_and_not_bytes(saved, tmp_path, monkeypatch):
         "[" + ",".join(f"{{{name}: 1}}" for name in names) + "]",
         "\n".join(f'{{"x": {{{name}: 1}}}}' for name in names),
     ]
-    for path in (*(saved(text, str(at)) for at, text in enumerate(texts)), packed):
+    for path in (*(saved(text, str(at)) for at, text in enumerate(texts)), packed, long):
         assert path.stat().st_size < 10_000
         with pytest.raises(WhytreeError, match="of memory"):
             read_table(path)

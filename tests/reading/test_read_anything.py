@@ -64,5 +64,5 @@ def is_read(tmp_path, rows, sign, spec, has_header):
     again = read(path, repeated, schema=table.remember(Schema(columns)), keep_cells=True)
     is_shared = again.rows.is_in(table.rows.implode())  # Empty rows are kept for a model.
     assert again.frame.filter(is_shared).rows() == table.frame.rows()
-    write_table(again.cells, tmp_path / "out.csv")
+    write_table(again.grid.written_cells(), tmp_path / "out.csv")
     return True

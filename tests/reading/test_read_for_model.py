@@ -105,8 +105,8 @@ def test_names_follow_the_model_and_cells_stay_untouched(saved):
     path = saved("id;age;y\n007; 1,50 ;1\n=A1;?;1\n")
     table = read(path, schema=schema, columns=["Age"], optional=["Y", "weight"], keep_cells=True)
     assert table.frame.to_dict(as_series=False) == {"Age": [1.5, None], "Y": ["1", "1"]}
-    assert table.cells.rows() == [("007", " 1,50 ", "1"), ("=A1", "?", "1")]
-    assert read(path, schema=schema, columns=["Age"]).cells is None
+    assert table.grid.written_cells().rows() == [("007", " 1,50 ", "1"), ("=A1", "?", "1")]
+    assert read(path, schema=schema, columns=["Age"]).grid is None
     with pytest.raises(WhytreeError, match='no column "unused"'):
         read(path, schema=schema)
 

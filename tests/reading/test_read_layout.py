@@ -373,7 +373,8 @@ def test_cells_come_back_as_the_csv_module_wrote_them(tmp_path, rows, delimiter,
         quoting = csv.QUOTE_ALL if quote_all else csv.QUOTE_MINIMAL
         csv.writer(stream, delimiter=delimiter, quoting=quoting).writerows([("p", "q", "r"), *rows])
     options = ReadOptions(delimiter=delimiter, encoding="utf-8")
-    assert read(path, options, columns=[], keep_cells=True).cells.fill_null("").rows() == rows
+    grid = read(path, options, columns=[], keep_cells=True).grid
+    assert grid.written_cells().fill_null("").rows() == rows
 
 
 @settings(max_examples=300)
@@ -386,7 +387,7 @@ def test_polars_splits_text_as_the_csv_module_does_or_not_at_all(saved, parts):
             )
         except WhytreeError as refusal:
             return str(refusal)
-        return table.cells.fill_null("").rows(), table.rows.to_list()
+        return table.grid.written_cells().fill_null("").rows(), table.rows.to_list()
 
     path = saved("p,q\nu,v\n" + "".join(parts))
     with mock.patch.object(delimited, "_BLOCK_BYTES", 3):

@@ -36,6 +36,7 @@ def outcomes(saved, usual, odd, copies):
         (WHOLE, ["9" * 20], "String"),
         (["unknown", "refused"] * 150, [f"{n}.5" for n in range(12)], "refused"),
         (["", "NA"] * 150, ["2024-01-31"], "Date"),
+        (["1st Jan 24", "2nd Feb 24"] * 150, ["Jan 3, 2024"], "Date"),
         (DOUBTFUL, ["13/01/2024"], "Date"),
     ],
     ids=lambda value: str(value)[:20],

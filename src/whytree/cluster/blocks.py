@@ -93,18 +93,13 @@ def blocks_of(
     joined = [
         task(_joined, *(parts[at] for at in group), n_rows=lengths[group].sum()) for group in groups
     ]
-    both = [task(_item, own, at=at) for at in (0, 1) for own in joined]
-    both = started(both)
+    both = started([own[at] for at in (0, 1) for own in joined])
     extent = begin_sum(both[len(groups) :], _wider)()
     bins = [Bins(*[np.arange(float(size))] * 2) for size in sizes]
     for place, at in enumerate(edges):
         bins[at] = Bins(extent.low[place, : sizes[at]], extent.high[place, : sizes[at]])
     first_row = [int(lengths[: group[0]].sum()) for group in groups]
     return Blocks(schema, tuple(bins), both[: len(groups)], first_row)
-
-
-def _item(pair: tuple[Any, ...], at: int) -> Any:
-    return pair[at]
 
 
 def _require_countable(schema: Schema, sizes: list[int]) -> None:

@@ -1,6 +1,5 @@
 """Rows on a cluster, as an algorithm asks for them."""
 
-import operator
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial, reduce
@@ -114,12 +113,10 @@ class ClusterSource:
             lazy = [task(_with_mark, *pair, mark=mark) for pair in zip(lazy, marks, strict=True)]
         return started(lazy)
 
-    def _sum(
-        self, work: Callable[..., T], add: Callable[[T, T], T] = operator.add, **constants: Any
-    ) -> T:
+    def _sum(self, work: Callable[..., T], **constants: Any) -> T:
         pairs = zip(self.blocks.lazy, self._orders, strict=True)
         parts = [task(work, *pair, selection=self.selection, **constants) for pair in pairs]
-        return begin_sum(parts, add)()
+        return begin_sum(parts)()
 
     @cached_property
     def _totals(self) -> Array:
@@ -144,7 +141,8 @@ class ClusterSource:
         return replace(rows, weights=None)
 
     def marked(self, key: Callable[[Training], Array]) -> list[Any]:
-        return self._keys(key)
+        constants = {"key": key, "schema": self.schema, "bins": self.blocks.bins}
+        return started([task(_keyed, block, **constants) for block in self.blocks.lazy])
 
     def where(self, marks: Any, mark: int) -> "ClusterSource":
         return replace(self, within=(marks, mark), taken_from=None)
@@ -153,14 +151,10 @@ class ClusterSource:
         return replace(self, blocks=one_column(self.blocks, feature))
 
     def grouped_by(self, key: Callable[[Training], Array]) -> "ClusterSource":
-        return replace(self, sampling=self.sampling._replace(groups=self._keys(key)))
+        return replace(self, sampling=self.sampling._replace(groups=self.marked(key)))
 
     def timed_by(self, key: Callable[[Training], Array]) -> "ClusterSource":
-        return replace(self, sampling=self.sampling._replace(times=self._keys(key)))
-
-    def _keys(self, key: Callable[[Training], Array]) -> list[Any]:
-        constants = {"key": key, "schema": self.schema, "bins": self.blocks.bins}
-        return started([task(_keyed, block, **constants) for block in self.blocks.lazy])
+        return replace(self, sampling=self.sampling._replace(times=self.marked(key)))
 
     def divisions(self, n_folds: int, share: float, seed: int) -> list[Callable[[], Any]]:
         """One hold-out, however many folds are asked for."""

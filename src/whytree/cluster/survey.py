@@ -66,10 +66,10 @@ def survey(
     """
     look = partial(_look, classify=classify, categorical=categorical, size=size)
     parts = zip(partitions, on_each(partitions, look), strict=True)
-    placed = [task(_partitioned, part, where=partition.name) for partition, part in parts]
+    named = [task(_named, part, where=partition.name) for partition, part in parts]
     room = capacity().memory * HELD_SHARE / len(partitions)
     held = [task(_if_within, partition.rows, room=room) for partition in partitions]
-    found = summed_lazily(placed, partial(_both, size=size))
+    found = summed_lazily(named, partial(_both, size=size))
     flags = summed_lazily([task(_is_held, rows) for rows in held])
     found, flags, *held = started([found, flags, *held])
     again = [
@@ -105,7 +105,7 @@ def _look(X: Any, y: Any, weights: Any, classify: bool, categorical: Any, size: 
     return Survey((len(X),), "", columns, replace(training.schema, columns=()), weighted)
 
 
-def _partitioned(part: Survey, where: str) -> Survey:
+def _named(part: Survey, where: str) -> Survey:
     columns = tuple(
         seen._replace(where=where) if seen.column.categories or len(seen.sketch.values) else seen
         for seen in part.columns

@@ -5,6 +5,7 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 from typing import Any
+from unicodedata import is_normalized
 
 import polars as pl
 
@@ -35,7 +36,7 @@ def read_categories(column: TextColumn) -> TypedColumn:
         notes.append(Message(kept, Option("missing", "NA"), " drops it."))
     if is_tidy:
         met = tuple(sorted(markers.intersection(few)))
-        values = column.raw.set(column.raw.is_in(met), None) if met else column.raw
+        values = column.raw.replace(met, None) if met else column.raw
         return TypedColumn(values, Column(column.name, missing_markers=met), notes)
     key, is_missing = _key(text), text.is_in(list(markers))
     words = pl.DataFrame({"raw": raw, "text": text, "key": key}).filter(~is_missing)
@@ -93,8 +94,9 @@ def as_text(values: pl.Series) -> pl.Series:
 def _are_tidy(words: list[str]) -> bool:
     """Whether no rule could respell them, which is quicker to see than the rules are to run."""
     whole = "|".join(["", *words, ""])
-    is_plain = whole.isascii() and whole.isprintable() and not re.search(r" [ |]|\| ", whole)
-    return is_plain and len({word.lower().rstrip(".") for word in words}) == len(words)
+    if not (whole.isprintable() and is_normalized("NFKC", whole)) or re.search(r" [ |]|\| ", whole):
+        return False
+    return len({word.casefold().rstrip(".") for word in words}) == len(words)
 
 
 def _is_na_a_code(text: pl.Series) -> bool:

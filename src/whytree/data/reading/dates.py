@@ -46,6 +46,7 @@ _ZONE = r"(?i)(:\d\d(?:[.,]\d+)?(?: ?[ap]\.?m\.?)?) ?(?:z|(?:utc|gmt)?[-+][\d:]{
 _ZONE_CODE = re.compile(" ?%[:#]?z$")
 _IF_EXPECTED = {"00000000": "%Y%m%d", "0000-00": "%Y-%m"}
 _LIKE_DATE = r"\d[-/.年 ].*[-/.,月 ].*\d\d|\d{4}\D\d+\D\d|[A-Za-z]\W+\d.*\d\d"
+_LIKE_DATE += r"|\d[A-Za-z]{2} [A-Za-z]{3,9}\W+\d\d"  # 1st Jan 24
 _LIKE_TIME = r"^\d+:\d\d[\d:.,]* ?(?:[apAP]\.?[mM]\.?)?$"
 _PROBES = 1000
 _SPREADSHEET_DAYS_TO_1970 = 25569

@@ -119,9 +119,7 @@ def _plain(column: TextColumn) -> TypedColumn | None:
     plain, asked = PlainNumbers.of(column.name, column.sample), column.asked
     if not plain or asked.scale or asked.decimal_mark not in ("", plain.decimal_mark):
         return None
-    values = pl.select(plain.parse(pl.lit(column.raw), strict=False)).to_series()
-    if plain.decimal_mark and values.is_nan().any():
-        values = values.fill_nan(None)
+    values = pl.select(plain.parse(pl.lit(column.raw), strict=False).fill_nan(None)).to_series()
     is_whole = values.count() == column.raw.count()
     rest = [] if is_whole else column.raw.filter(values.is_null()).drop_nulls().unique().to_list()
     if not set(rest) <= set(column.markers):

@@ -95,14 +95,14 @@ def pieces_of(path: Path, name: str, options: ReadOptions) -> list[Piece]:
             return _row_groups(whole)
         if path.stat().st_size <= PIECE_BYTES or _is_indivisible(start):
             return [whole]
-        if not (quoting := not is_json(start, name)):
-            return list(_stretches(whole, stream, quoting))
-        lines = start[: _row_ends(start, quoting).max(initial=0)]
-        data, _ = as_utf8(name, lines or start, options.encoding)
+        if is_json(start, name):
+            return list(_stretches(whole, stream, quoting=False))
+        ends = np.append(0, _row_ends(start, quoting=True))
+        data, _ = as_utf8(name, start[: ends[-1]] or start, options.encoding)
         grid = read_delimited(name, data, options, lambda header: header.names)
-        head = start[: np.append(0, _row_ends(start, quoting))[grid.header.end]]
+        head = start[: ends[grid.header.end]]
         whole = replace(whole, head=head, header=grid.header.row, delimiter=grid.delimiter)
-        return list(_stretches(whole, stream, quoting))
+        return list(_stretches(whole, stream, quoting=True))
 
 
 def _is_indivisible(start: bytes) -> bool:

@@ -5,8 +5,7 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager
-from importlib.util import find_spec
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,7 @@ import polars as pl
 
 from whytree.data.reading.grid import Grid, Header, row_numbers, stored_column
 from whytree.data.reading.options import ColumnType, ReadOptions
-from whytree.data.reading.source import MEMORY_PER_OBJECT, count_byte, require_room
+from whytree.data.reading.source import MEMORY_PER_OBJECT, count_byte, require_memory, require_room
 from whytree.errors import WhytreeError
 from whytree.text.wording import quoted
 
@@ -45,20 +44,27 @@ def read_parquet(
 ) -> Grid:
     with reading_parquet(where):
         scan = pl.scan_parquet(file, glob=False, hive_partitioning=False).slice(above, n_rows)
-        cells = scan.select(pl.len()).collect().item() * len(scan.collect_schema())
-        require_room(where, cells)
-        return stored_grid(where, _with_orders(scan.collect(), file), "Parquet", options, above)
+        require_room(where, scan.select(pl.len()).collect().item() * len(scan.collect_schema()))
+        stored = _arrow_file(file)
+        if stored and n_rows is None:
+            groups = map(stored.metadata.row_group, range(stored.num_row_groups))
+            require_memory(where, sum(group.total_byte_size for group in groups))
+        frame = _with_orders(scan.collect(), stored) if stored else scan.collect()
+        return stored_grid(where, frame, "Parquet", options, above)
 
 
-def _with_orders(frame: pl.DataFrame, file: bytes | Path) -> pl.DataFrame:
-    """Polars drops the order of the categories that pandas, R and Arrow write."""
-    if pl.Categorical not in frame.dtypes or frame.is_empty() or not find_spec("pyarrow"):
-        return frame
-    import pyarrow.parquet as pq
+def _arrow_file(file: bytes | Path) -> Any:
+    """Polars tells neither how large the texts are, nor the order of categories."""
+    with suppress(ImportError, NotImplementedError):  # Arrow lacks some of Polars's types.
+        import pyarrow.parquet as pq
 
-    stored = pq.ParquetFile(io.BytesIO(file) if isinstance(file, bytes) else file)
+        return pq.ParquetFile(io.BytesIO(file) if isinstance(file, bytes) else file)
+    return None
+
+
+def _with_orders(frame: pl.DataFrame, stored: Any) -> pl.DataFrame:
     for name in (one.name for one in stored.schema_arrow if getattr(one.type, "ordered", False)):
-        if frame[name].dtype == pl.Categorical:
+        if frame[name].dtype == pl.Categorical and len(frame):
             levels = stored.read_row_group(0, [name])[name].chunk(0).dictionary.to_pylist()
             if set(frame[name].drop_nulls().unique()) <= set(levels):
                 frame = frame.with_columns(frame[name].cast(pl.String).cast(pl.Enum(levels)))
@@ -90,9 +96,9 @@ def _json_schema(where: str, data: bytes) -> pl.Schema:
     n_rows, examples, keys = count_byte(data, "\n"), dict[str, bytes](), set[str]()
     with ThreadPoolExecutor(pl.thread_pool_size()) as pool:
         for block, text in zip(blocks, map(str, pool.map(schema_of, blocks)), strict=True):
-            examples.setdefault(text, block)
-            keys.update(re.findall(r"'[^']*'", text))  # Those of nested objects too.
-            require_room(where, n_rows * len(keys))
+            if examples.setdefault(text, block) is block:
+                keys.update(re.findall(r"'[^']*'", text))  # Those of nested objects too.
+                require_room(where, n_rows * len(keys))
     return schema_of(b"".join(examples.values()))
 
 

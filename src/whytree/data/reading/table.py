@@ -10,7 +10,7 @@ from typing import Any
 import polars as pl
 
 from whytree.data.reading import records
-from whytree.data.reading.columns import ColumnReader, ColumnRequest, labelled_cells, require_usable
+from whytree.data.reading.columns import ColumnReader, ColumnRequest, require_usable
 from whytree.data.reading.delimited import read_delimited
 from whytree.data.reading.grid import Grid, Header
 from whytree.data.reading.layout import data_rows
@@ -48,11 +48,6 @@ class Table:
     """The separator of a text file. Empty for other formats."""
     roles: Mapping[str, str] = field(default_factory=dict)
     """The columns that the file marks as its `class`, its `weight`, `meta` or to `ignore`."""
-
-    @property
-    def cells(self) -> pl.DataFrame | None:
-        """Those columns as the file has them."""
-        return labelled_cells(self.grid) if self.grid else None
 
     def remember(self, schema: Schema) -> Schema:
         """`schema`, knowing how this file spelt its columns and its target."""

@@ -92,7 +92,8 @@ class TextColumn:
 
     @cached_property
     def distinct(self) -> pl.Series:
-        return self.raw.unique(maintain_order=True).drop_nulls()
+        texts = self.raw.unique(maintain_order=True)
+        return texts.drop_nulls() if texts.has_nulls() else texts
 
     @cached_property
     def _texts(self) -> pl.Series:
@@ -104,8 +105,8 @@ class TextColumn:
     def figures(self) -> pl.Series:
         """The texts that would have to be numbers or dates, unpadded; null for a marker."""
         text = self._texts.str.strip_chars(PADDING)
-        is_marker = text.is_in(list(self.markers)).fill_null(False)
-        return text.set(is_marker, None) if is_marker.any() else text
+        is_marker = text.is_in(list(self.markers))
+        return text.set(is_marker.fill_null(False), None) if is_marker.any() else text
 
     def typed(self, values: pl.Series, **notation: object) -> TypedColumn:
         """The whole column, given a value for each of `figures`."""
