@@ -109,7 +109,10 @@ def random_table(seed, n_rows, n_classes, gaps=True, weights=True):
     return X, y, rng.uniform(0.1, 3, n_rows) if weights else np.ones(n_rows), [1, 4]
 
 
-def same_tree(one, other, close=("weight", "outcome", "impurity", "test"), ignore=()):
+SUMMED = ("weight", "outcome", "impurity", "test", "dispersion")
+
+
+def same_tree(one, other, close=SUMMED, ignore=()):
     """Assert that two fitted estimators have the same splits and, to rounding, the same sums."""
     ours, theirs = one.tree_.arrays(), other.tree_.arrays()
     for name in ours.keys() - set(ignore):
