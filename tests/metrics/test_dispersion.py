@@ -1,5 +1,6 @@
 """Intervals and flags where rows come in groups, or events in clusters."""
 
+import dask.dataframe as dd
 import numpy as np
 import polars as pl
 import pytest
@@ -153,3 +154,15 @@ def test_an_edit_keeps_the_groups():
     assert whytree.segments(edited)["rate_low"].to_list() == pytest.approx(
         whytree.segments(model)["rate_low"].to_list()
     )
+
+
+@pytest.mark.parametrize(("most_cells", "tolerance"), [(10**6, 1e-9), (2000, 0.05)])
+def test_groups_may_straddle_partitions_and_be_too_many_to_keep(most_cells, tolerance, monkeypatch):
+    monkeypatch.setattr("whytree.algorithms.dispersion._MOST_CELLS", most_cells)
+    model = fitted("rate", customers("rate", 0), group="who").model
+    new = customers("rate", 1, 4000, 5).sample(fraction=1, shuffle=True, seed=0).to_pandas()
+    whole, parted = (
+        np.subtract(*bounds(whytree.segments(model, X, X["y"]), "rate", "new_"))
+        for X in (new, dd.from_pandas(new.reset_index(drop=True), npartitions=3))
+    )
+    assert parted == pytest.approx(whole, rel=tolerance)
