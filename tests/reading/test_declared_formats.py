@@ -2,6 +2,7 @@
 
 import gzip
 import sys
+import zipfile
 from datetime import date, datetime, time
 from types import SimpleNamespace
 
@@ -251,6 +252,19 @@ def test_parquet_of_a_type_that_arrow_lacks(tmp_path):
     frame = pl.DataFrame({"n": pl.Series([1, 2], dtype=pl.Int128), "y": ["a", "b"]})
     frame.write_parquet(path := tmp_path / "table.parquet")
     assert read_table(path).equals(frame)
+
+
+def test_a_workbook_that_understates_its_extent(saved, monkeypatch):
+    with (
+        zipfile.ZipFile(saved([["a", "b"], *[[]] * 2000, [None] * 99 + [1]])) as book,
+        zipfile.ZipFile(path := saved(b"", "edited.xlsx"), "w") as edited,
+    ):
+        for name in book.namelist():
+            edited.writestr(name, book.read(name).replace(b"A1:CV2002", b"A1:B2"))
+    monkeypatch.setattr(source, "SMALL", 1000)
+    monkeypatch.setattr(source, "machine_memory", lambda: 1_000_000)
+    with pytest.raises(WhytreeError, match="with 200,200 cells"):
+        read_table(path)
 
 
 def test_limits_count_cells_and_not_bytes(saved, tmp_path, monkeypatch):

@@ -18,6 +18,7 @@ from whytree.data.reading.source import (
     MEMORY_PER_OBJECT,
     require_memory,
     require_ordinary_expansion,
+    require_room,
 )
 from whytree.errors import WhytreeError
 from whytree.text.messages import Message, Option
@@ -36,6 +37,8 @@ def read_workbook(where: str, data: bytes, options: ReadOptions) -> Grid:
             _require_ordinary_size(where, archive, len(data))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         sheet = _choose_sheet(where, book, options.sheet)
+        n_rows, n_columns = (last + 1 for last in sheet.end or (0, 0))
+        require_room(where, n_rows * n_columns, MEMORY_PER_OBJECT)  # Whatever extent it declared.
         rows = sheet.to_python(skip_empty_area=False, preserve_errors=True, empty_as_none=True)
         formulas = _uncalculated(archive, sheet.name) if archive else []
     except (CalamineError, zipfile.BadZipFile, ElementTree.ParseError) as error:
