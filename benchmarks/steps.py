@@ -1,8 +1,9 @@
-"""What the worked steps cost, beside the fit that they retrace. No other library has them."""
+"""What the worked steps and the report cost, beside the fit. No other library has them."""
 
 from functools import partial
 
 from generated import numeric_table
+from suite import EVERYDAY, table
 from timing import duration, print_header, print_row, warm_time
 
 import whytree
@@ -12,16 +13,21 @@ def written(model, X, y, **options):
     return whytree.steps(model, X, y, **options).to_text()
 
 
-def main():
-    print_header("Rows × columns", "Nodes worked", "steps, as text", "Fit", "Times the fit")
+def tables():
+    for name in ("telco_churn", "hpc_jobs") if EVERYDAY.is_dir() else ():
+        yield name, table(name)
     for n_rows in (1_000, 100_000, 1_000_000):
-        X, y = numeric_table(n_rows, 20)
-        model = whytree.DecisionTreeClassifier(max_depth=8)
-        fitting = warm_time(partial(model.fit, X, y))
-        for n_nodes in (3, min(300, model.tree_.node_count)):
-            ours = warm_time(partial(written, model, X, y, max_nodes=n_nodes))
-            times = duration(ours), duration(fitting), f"{ours / fitting:.2g}×"
-            print_row(f"{n_rows:,} × 20", n_nodes, *times)
+        yield f"{n_rows:,} × 20", numeric_table(n_rows, 20)
+
+
+def main():
+    print_header("Table", "Fit, 30 leaves", "`steps`, 3 nodes", "All nodes", "`export_html`")
+    for name, (X, y) in tables():
+        model = whytree.DecisionTreeClassifier(max_leaf_nodes=30)
+        jobs = [partial(model.fit, X, y)]
+        jobs += [partial(written, model, X, y, max_nodes=n_nodes) for n_nodes in (3, 59)]
+        jobs.append(partial(whytree.export_html, model, X, y))
+        print_row(name, *(duration(warm_time(job)) for job in jobs))
 
 
 if __name__ == "__main__":

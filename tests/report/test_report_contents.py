@@ -211,7 +211,7 @@ def test_the_summary_and_the_gains_have_the_observed_figures(loans, options):
     page = export_html(whytree.DecisionTreeClassifier(**options).fit(*loans), *loans)
     summary = part(page, "summary")
     assert re.search(
-        r"Highest rate of bad 40% 50 rows.* late = yes Lowest .* 10% 150 rows", summary
+        r"Highest rate of bad 40% · 50 rows.* late = yes Lowest .* 10% · 150 rows", summary
     )
     assert (
         f"AUC on training rows {(20 * 135 + (20 * 30 + 15 * 135) / 2) / (35 * 165):.3f}" in summary

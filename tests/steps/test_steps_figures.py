@@ -5,11 +5,14 @@ import math
 
 import naive
 import numpy as np
+import pandas as pd
 import pytest
 from pytest import approx
 from scipy import stats
+from sklearn.metrics import mean_poisson_deviance
 from solutions import by_column, equations, evaluated, every_node, example, messy, solved, weather
 
+import whytree
 from whytree import (
     AutoTreeClassifier,
     AutoTreeRegressor,
@@ -196,3 +199,20 @@ def test_every_pruning_decision_is_filed_under_a_node(seed):
             assert own[-1].column == next(one.column for one in node.candidates if one.chosen)
         else:
             assert not own or own[-1].action in ("leaf", "collapsed")
+
+
+def test_an_exposure_and_half_the_deviance_go_by_their_names():
+    table = pd.DataFrame({"x": [0, 0, 1, 1], "years": [0.5, 1.5, 1, 2], "claims": [0, 1, 4, 5]})
+    model = whytree.fit(table, "claims", exposure="years", algorithm="cart", no_scores=True).model
+    rates, years = table["claims"] / table["years"], table["years"]
+    text = " ".join(str(whytree.steps(model, table[["x"]], rates, years)).split())
+    half = mean_poisson_deviance(rates, [2] * 4, sample_weight=years) / 2
+    assert "#4 × 2), with an exposure of 5." in text
+    assert f"/5 = {half:.4f} Split on x?" in text
+    assert "x Exposure Rate Half deviance" in text
+
+
+def test_the_ranking_names_one_side_of_a_long_split():
+    X = pd.DataFrame({"x": ["short", "a category with a very long name indeed"] * 2, "z": range(4)})
+    model = whytree.DecisionTreeClassifier().fit(X, [0, 1] * 2)
+    assert "short | the rest" in str(whytree.steps(model, X, [0, 1] * 2))

@@ -1,7 +1,8 @@
 """What each node, each branch and the legend of a tree picture say, as small groups of shapes."""
 
-from collections.abc import Container, Mapping
+from collections.abc import Container, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache, partial
 from typing import Literal
 
 import numpy as np
@@ -76,6 +77,8 @@ class Captions:
         self.model, self.tree, self.style = palette.model, palette.model.tree, style
         self.figures = palette.figures(style.precision)
         self._columns: dict[int, list[str]] = {}
+        self.branches = cache(partial(shown_branches, self.model))
+        """Down to a depth. Every arrangement of a picture shows the same ones."""
 
     def column(self, node: int) -> str:
         name = printable(self.model.schema.columns[self.tree.feature[node]].name)
@@ -160,7 +163,7 @@ class Cards:
         notes = {at: f"+ {tree.leaves_below[at]:,} leaves" for at in ends if not tree.is_leaf[at]}
         end_cards = dict(zip(ends, self._ends(ends, notes), strict=True))
         nodes = [end_cards.get(node) or self._split(node) for node in range(count)]
-        branches = shown_branches(self.palette.model, int(tree.depth[count - 1]))
+        branches = self.captions.branches(int(tree.depth[count - 1]))
         return nodes, [Card(0, 0, []), *(self._label(at, branches[at]) for at in range(1, count))]
 
     def label_lines(self, condition: Condition) -> list[str]:
@@ -293,7 +296,7 @@ def legend(palette: Palette, captions: Captions, n_shown: int) -> list[list[Card
     return [colours, marks, [_entry([], 0, line) for line in figures.footnotes]]
 
 
-def note_rows(sentences: list[str], room: float, bold: bool = True) -> list[list[Card]]:
+def note_rows(sentences: Iterable[str], room: float, bold: bool = True) -> list[list[Card]]:
     lines = (line for sentence in sentences for line in wrapped(sentence, room, bold) if line)
     return [[_entry([], 0, line, bold)] for line in lines]
 

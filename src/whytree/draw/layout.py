@@ -26,6 +26,9 @@ class TreeLayout(NamedTuple):
     edges: list[Elbow]
     """Into each node but the root, with no colour or width yet."""
 
+    def scale_in(self, frame: tuple[float, float]) -> float:
+        return min(frame[0] / self.width, frame[1] / self.height)
+
 
 def edge_width(tree: Tree, node: int, thickness: float = 1) -> float:
     return 0.9 + 11 * thickness * float(tree.weight[node] / tree.weight[0])

@@ -47,6 +47,7 @@ def text_width(text: str, bold: bool = False) -> float:
     return sum(_advance(char, bold) for char in text)
 
 
+@lru_cache(maxsize=4096)
 def _fitting(text: str, room: float, bold: bool) -> int:
     """How many of the first characters fit."""
     for count, char in enumerate(text):
@@ -66,6 +67,8 @@ def shortened(text: str, room: float, bold: bool = False) -> str:
 
 def wrapped(text: str, room: float, bold: bool = False) -> list[str]:
     """Lines no wider than `room`, but for single words. A list breaks between its items."""
+    if text_width(text, bold) <= room:
+        return [text]
     lines: list[str] = []
     items = re.split(r"(?<=,) ", text)
     parts = ([one] if text_width(one, bold) <= room else _WORD_BREAK.split(one) for one in items)

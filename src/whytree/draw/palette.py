@@ -237,8 +237,8 @@ class NumberPalette(Palette):
         return [(TRACK, 0, 1), (HUES[0], (min(0, mean) - low) / span, abs(mean) / span)]
 
     def key(self, figures: Figures) -> list[tuple[list[str], str]]:
-        low, high = (f"{figures.heading} {figures.text(end)}" for end in self._range)
-        return [([], figures.target[:40]), (_ramp(HUES[0]), f"{low} to {high}")]
+        low, high = map(figures.text, self._range)
+        return [([], figures.target[:40]), (_ramp(HUES[0]), f"{figures.heading} {low} to {high}")]
 
     def answer(self, value: Array) -> str:
         figures = self.figures()

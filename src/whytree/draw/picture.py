@@ -152,8 +152,9 @@ def tree_scene(
     )
     lit, notes = (set(), []) if row is None else _highlight(model, row, palette)
     notes += _cut_notes(model.tree, n_shown)
-    composer = Composer(palette, Captions(palette, Style(**style)), n_shown, lit, notes, title)
-    return composer.scene(direction, frame or SLIDE, frame is not None, most_scale)
+    captions = Captions(palette, Style(**style))
+    composer = Composer(palette, captions, n_shown, lit, notes, title, direction)
+    return composer.scene(frame or SLIDE, frame is not None, most_scale)
 
 
 def shown_nodes(tree: Tree, max_depth: int | None, max_leaves: int) -> int:

@@ -1,9 +1,10 @@
 """A whole tree picture: the arrangement that suits its frame, with its title and legend."""
 
-from collections.abc import Callable, Container, Iterator
+from collections.abc import Callable, Container, Iterator, Sequence
+from copy import copy
 from dataclasses import dataclass
-from functools import partial
-from itertools import chain
+from functools import cache, cached_property, partial
+from itertools import chain, tee
 from typing import NamedTuple
 
 from whytree.draw.cards import Captions, Cards, flow, legend, note_rows
@@ -31,7 +32,7 @@ _CROWDINGS = (
     *((False, 260, 1), (False, 180, 1)),
 )
 """The options of `CompactCards` to try."""
-_AIR = 1.25
+AIR = 1.25
 """The most that a compact tree spreads unasked."""
 
 
@@ -48,18 +49,22 @@ class Composer:
     palette: Palette
     captions: Captions
     n_shown: int
-    lit: Container[int]
-    notes: list[str]
-    title: str | None
+    lit: Container[int] = ()
+    notes: Sequence[str] = ()
+    title: str | None = None
+    direction: str | None = None
 
-    def scene(self, direction: str | None, frame: Frame, fill: bool, most_scale: float) -> Scene:
+    def scene(self, frame: Frame, fill: bool, most_scale: float) -> Scene:
         """In the roomiest arrangement that fits `frame` at full size, or else that fits it best.
 
         With `fill`, it spreads to the frame's shape, as enlarged by up to `most_scale`.
         """
         best, best_scale = None, 0.0
-        for arrangement in self.arrangements(direction):
-            scene = self._scene(arrangement, arrangement.lay_out(), frame[0] * fill / most_scale)
+        for arrangement in self.arrangements():
+            layout = arrangement.lay_out()
+            if layout.scale_in(frame) <= best_scale * _WORTH_CROWDING:
+                continue  # A title and a legend could only make it smaller.
+            scene = self._scene(arrangement, layout, frame[0] * fill / most_scale)
             if (scale := scene.scale_in(frame)) > best_scale * _WORTH_CROWDING:
                 best, best_scale = (arrangement, scene), scale
             if best_scale >= 1:
@@ -72,7 +77,7 @@ class Composer:
                 return scene
             # A compact tree takes what air it can without making its text smaller on the slide.
             width, height = (side / best_scale for side in frame)
-            width, height = min(width, scene.width * _AIR), min(height, scene.height * _AIR)
+            width, height = min(width, scene.width * AIR), min(height, scene.height * AIR)
         spare = 0.0, 0.0
         # A wider legend takes fewer lines, and bands give way unevenly, so once is not enough.
         for _ in range(4):
@@ -82,16 +87,28 @@ class Composer:
             spare = max(0, spare[0] + wider), max(0, spare[1] + taller)
         return scene
 
-    def arrangements(self, direction: str | None) -> Iterator[Arrangement]:
-        """The roomiest first."""
-        tree, count = self.palette.model.tree, self.n_shown
+    def arrangements(self) -> Iterator[Arrangement]:
+        """The roomiest first. Each is made when it is first wanted, and serves every frame."""
+        return copy(self._arrangements)
+
+    @cached_property
+    def _arrangements(self) -> Iterator[Arrangement]:
+        return tee(self._arranged(), 1)[0]
+
+    @cached_property
+    def legend(self) -> list[list[Card]]:
+        return legend(self.palette, self.captions, self.n_shown)
+
+    def _arranged(self) -> Iterator[Arrangement]:
+        tree, count, direction = self.palette.model.tree, self.n_shown, self.direction
         children = [range(c.start, min(c.stop, count)) for c in map(tree.children, range(count))]
         ends = [node for node in range(count) if not children[node]]
         ways = [True] * (direction == "down" or (not direction and len(ends) <= MOST_LEAVES_DOWN))
         for down in ways + [False] * (direction != "down"):
             maker = Cards(self.palette, self.captions, down, self.lit, lists := LongLists())
             cards = maker.of_nodes(count, ends)
-            yield Arrangement(partial(lay_out, children, *cards, down, MARGIN), lists, down=down)
+            placing = cache(partial(lay_out, children, *cards, down, MARGIN))
+            yield Arrangement(placing, lists, down=down)
         # Figures that were asked for need the room of a whole card.
         if (
             direction == "down"
@@ -103,7 +120,8 @@ class Composer:
             lists = LongLists()
             compact = CompactCards(self.palette, self.captions, False, self.lit, lists, *crowding)
             parts = *compact.of_nodes(count, ends), compact.heading(ends)
-            yield Arrangement(partial(lay_out_compact, children, *parts, MARGIN), lists, True)
+            placing = cache(partial(lay_out_compact, children, *parts, MARGIN))
+            yield Arrangement(placing, lists, True)
 
     def _scene(self, arrangement: Arrangement, layout: TreeLayout, least_width: float) -> Scene:
         model, thickness = self.palette.model, 0.5 if arrangement.is_compact else 1
@@ -117,7 +135,7 @@ class Composer:
             for node, edge in enumerate(layout.edges, 1)
         ]
         edges.sort(key=lambda edge: edge.colour == INK)
-        rows = legend(self.palette, self.captions, self.n_shown)
+        rows = self.legend
         lists = note_rows(arrangement.long_lists.footnotes, room, bold=False)
         rows = [list(chain(*rows)), list(chain(*lists))] if arrangement.is_compact else rows + lists
         key = flow(rows + note_rows(self.notes, room), room)

@@ -8,10 +8,10 @@ No test is ever negated, so a test that is unknown (SQL's NULL) can count as fal
 """
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import NamedTuple
 
-from whytree.tree import SPREAD, STOP, Condition, Model, Tree, branch_condition
+from whytree.tree import SPREAD, STOP, Condition, Model, Tree
+from whytree.tree.condition import branch_conditions
 
 
 class Way(NamedTuple):
@@ -34,13 +34,11 @@ class Line(NamedTuple):
 def ways_out(model: Model, split: int) -> list[Way]:
     """A split's branches, then its stop if it has one. No value takes two, unless it is spread."""
     tree = model.tree
-    ways = [
-        Way(branch_condition(model, child), child, bool(tree.is_leaf[child]))
-        for child in tree.children(split)
-    ]
+    branches = enumerate(branch_conditions(model, split), tree.first_child.item(split))
+    ways = [Way(condition, child, tree.is_leaf.item(child)) for child, condition in branches]
     feature, column = ways[0].condition.feature, ways[0].condition.column
-    stops_unseen = column.is_categorical and bool(tree.unseen[split] == STOP)
-    stops_missing = bool(tree.missing[split] == STOP)
+    stops_unseen = column.is_categorical and tree.unseen.item(split) == STOP
+    stops_missing = tree.missing.item(split) == STOP
     if stops_unseen or stops_missing:
         listed = frozenset(tree.node_codes(split)[0].tolist()) if stops_unseen else None
         stop = Condition(
@@ -53,9 +51,9 @@ def ways_out(model: Model, split: int) -> list[Way]:
 def routed_ways(model: Model, split: int) -> list[Way]:
     """The ways as `apply` takes them: a row that would spread follows the heaviest branch."""
     ways = ways_out(model, split)
-    if model.tree.missing[split] == SPREAD:
+    if model.tree.missing.item(split) == SPREAD:
         at = model.tree.heaviest_branch[split]
-        ways[at] = ways[at]._replace(condition=replace(ways[at].condition, missing=True))
+        ways[at] = ways[at]._replace(condition=ways[at].condition._replace(missing=True))
     return ways
 
 

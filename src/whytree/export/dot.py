@@ -10,7 +10,7 @@ from whytree.draw.cards import Style
 from whytree.draw.palette import TRACK, palette_of
 from whytree.errors import require_whole
 from whytree.text.wording import printable
-from whytree.tree import Array, unwrap
+from whytree.tree import LEAF, Array, unwrap
 from whytree.tree.category_lists import LongLists
 from whytree.tree.condition import shown_branches
 from whytree.tree.figures import Figures, figures_of
@@ -109,20 +109,19 @@ def _statements(
         yield f"{{rank=same; {''.join(bottom)}}}"
 
 
-def _box_lines(figures: Figures, style: Style, node: int) -> Iterator[str]:
+def _box_lines(figures: Figures, style: Style, node: int) -> list[str]:
     model, is_labelled = figures.model, style.is_labelled(node)
-    if style.node_ids:
-        yield f"{'node ' * is_labelled}#{node}"
-    if not model.tree.is_leaf[node]:
-        column = printable(model.schema.names[model.tree.feature[node]])
-        yield column + " (dictated)" * bool(model.tree.is_dictated[node])
+    lines = [f"{'node ' * is_labelled}#{node}"] if style.node_ids else []
+    if (feature := model.tree.feature.item(node)) != LEAF:
+        column = printable(model.schema.columns[feature].name)
+        lines.append(column + " (dictated)" * model.tree.is_dictated.item(node))
     if node in model.node_names:
-        yield printable(model.node_names[node])
-    for name, text in _statistics(figures, style, node):
-        yield f"{name} = {text}" if is_labelled else text
+        lines.append(printable(model.node_names[node]))
+    statistics = _statistics(figures, style, node)
+    return lines + [f"{name} = {text}" if is_labelled else text for name, text in statistics]
 
 
-def _statistics(figures: Figures, style: Style, node: int) -> Iterator[tuple[str, str]]:
+def _statistics(figures: Figures, style: Style, node: int) -> list[tuple[str, str]]:
     model, tree, precision = figures.model, figures.model.tree, style.precision or 0
 
     def rounded(value: float) -> str:
@@ -135,25 +134,23 @@ def _statistics(figures: Figures, style: Style, node: int) -> Iterator[tuple[str
         text = ", ".join(map(rounded, values[node].tolist()))
         return f"[{text}]" if figures.names else text
 
+    rows, found = tree.n_rows.item(node), []
     if style.impurity:
-        yield model.target.impurity.lower(), rounded(float(tree.impurity[node]))
-    rows = int(tree.n_rows[node])
-    yield "samples", f"{rows / tree.n_rows[0]:.1%}" if style.proportion else str(rows)
-    yield "value", listed(model.observed if style.proportion else tree.outcome)
+        found.append((model.target.impurity.lower(), rounded(tree.impurity.item(node))))
+    found.append(("samples", f"{rows / tree.n_rows[0]:.1%}" if style.proportion else str(rows)))
+    found.append(("value", listed(model.observed if style.proportion else tree.outcome)))
     if figures.has_estimates:
-        yield figures.estimate_name, listed(model.values)
+        found.append((figures.estimate_name, listed(model.values)))
     if figures.names:
-        yield "class", figures.decision(node)
+        found.append(("class", figures.decision(node)))
+    return found
 
 
 def _quoted(lines: Iterable[str], width: int = _LINE_WIDTH) -> str:
     """Lines as one DOT string. Graphviz obeys backslashes and HTML's entities even there."""
-    short = (
-        piece
+    short = [
+        textwrap.fill(line, width, break_long_words=False) if len(line) > width else line
         for line in lines
-        for piece in (
-            textwrap.wrap(line, width, break_long_words=False) if len(line) > width else [line]
-        )
-    )
+    ]
     text = "\n".join(short).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
     return '"' + text.replace("\n", "\\n") + '"'

@@ -1,14 +1,16 @@
 """The tree as a plan in YAML, to edit by hand and fit again."""
 
+import re
 from functools import lru_cache
 from typing import Any
 
 from whytree.text.wording import counted, printable
-from whytree.tree import Model, as_model, branch_condition
-from whytree.tree.condition import EVERY_ROW
+from whytree.tree import Model, as_model
+from whytree.tree.condition import EVERY_ROW, shown_branches
 from whytree.tree.figures import figures_of
 from whytree.tree.plan import Plan, plan_of
 
+_PLAIN_NUMBER = re.compile(r"-?\d+\.\d+")
 _HEADING = """\
 # A whytree plan. Edit it, and fit again with --plan FILE.
 # A value equal to a cut takes the lower branch. Branches count from 0: missing and other are
@@ -40,6 +42,8 @@ def _entries(step: Plan) -> list[str]:
 
 def _flow(value: Any) -> str:
     """On one line."""
+    if type(value) is float and _PLAIN_NUMBER.fullmatch(text := repr(value)):
+        return text  # As YAML would write it, but far sooner.
     return f"[{', '.join(map(_flow, value))}]" if isinstance(value, list) else _scalar(value)
 
 
@@ -55,9 +59,9 @@ def _scalar(value: Any) -> str:
 
 def _comments(model: Model) -> list[str]:
     """In reading order."""
-    figures, comments = figures_of(model), []
+    figures, branches, comments = figures_of(model), shown_branches(model), []
     for node in model.tree.preorder():
-        rule = branch_condition(model, node).describe(max_categories=4) if node else EVERY_ROW
+        rule = branches[node].describe(max_categories=4) if node else EVERY_ROW
         rows = counted(int(model.tree.n_rows[node]), "row")
         comments.append(printable(f"{rule}: {rows}, {figures.heading} {figures.observed(node)}"))
     return comments

@@ -6,7 +6,7 @@ import math
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any
 
 from whytree.data.series import HOURS
@@ -108,22 +108,20 @@ class _Variable:
         return f"{test} or {self.is_missing}" if condition.missing else test
 
     def _in_set(self, condition: Condition) -> str:
-        negated = condition.excluded is not None
-        codes = condition.codes if condition.excluded is None else condition.excluded
-        values = [repr(self.column.categories[code]) for code in sorted(codes)]
+        codes, negated = condition.listing
+        values = [repr(self.column.categories[code]) for code in codes]
         values += ["None"] * (negated and not condition.missing)
         if len(values) == 1:
             return f"{self.name} {'!=' if negated else '=='} {values[0]}"
         return f"{self.name} {'not in' if negated else 'in'} {{{', '.join(values)}}}"
 
     def _in_range(self, condition: Condition) -> str:
-        name, lower, upper = self.name, condition.lower, condition.upper
-        bounds = [(sign, cut) for sign, cut in ((">", lower), ("<=", upper)) if cut is not None]
+        name, bounds = self.name, condition.bounds
         if self.column.kind != "number":
             tests = (f"{name} {self._moment_test(sign, cut)}" for sign, cut in bounds)
             return " and ".join([f"{name} is not None", *tests])
         if bounds[1:]:
-            return f"{lower!r} < {name} <= {upper!r}"
+            return f"{condition.lower!r} < {name} <= {condition.upper!r}"
         return "{} {} {!r}".format(name, *bounds[0]) if bounds else f"not isnan({name})"
 
     def _moment_test(self, sign: str, cut: float) -> str:
@@ -250,12 +248,16 @@ def _identifier(name: str) -> str:
     return joined if joined.isidentifier() else f"column_{joined}".rstrip("_")
 
 
+_meaning = lru_cache(4096)(meaning_of)
+"""Every column knows the same markers, and text is slow to fail as a number."""
+
+
 def _spelling_tables(column: Column, listed: set[int]) -> tuple[dict[Any, Label | None], ...]:
     """What `_category` looks texts up in. A category that no split lists is as good as unseen."""
     known: dict[Any, float] = {**column.text_codes.written}
     # The usual texts are found at once, with no key to work out.
     known |= {text: code for text, code in column.known_texts.items() if code in listed}
-    for value in map(meaning_of, column.known_texts):
+    for value in map(_meaning, column.known_texts):
         if not isinstance(value, str) and math.isfinite(value):
             known[value] = MISSING_CODE if math.isnan(code := column.code_of(value)) else code
     meant: dict[float, Label | None] = {code: column.categories[code] for code in listed}

@@ -1,8 +1,9 @@
 """Styled tables, paragraphs and charts on the sheets of an Excel workbook."""
 
 import math
-from collections.abc import Iterable, Sequence
-from textwrap import wrap
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import cycle
 from typing import Any, NamedTuple
 
 _HEADING = {"bold": True, "text_wrap": True, "valign": "bottom", "bottom": 1}
@@ -16,7 +17,7 @@ class SheetColumn(NamedTuple):
     heading: str
     cells: Sequence[Any]
     """Text, numbers, or None for a blank."""
-    number_format: str | Sequence[str] | None = None
+    number_format: str | list[str] | None = None
     """One for the column, or one for each cell. None for a column of text."""
     width: float = 12
     total: Any = None
@@ -43,26 +44,23 @@ class Sheet:
             self._formats[key] = self.book.add_format(style)
         return self._formats[key]
 
-    def _write(self, at: int, value: Any, **style: Any) -> None:
+    def _write(self, at: int, value: Any, style: Any) -> None:
         if isinstance(value, str) and value:
-            self.sheet.write_string(self.row, at, value, self._format(**style))
+            self.sheet.write_string(self.row, at, value, style)
         elif value is None or value == "" or not math.isfinite(value):
-            self.sheet.write_blank(self.row, at, None, self._format(**style))
+            self.sheet.write_blank(self.row, at, None, style)
         else:
-            self.sheet.write_number(self.row, at, value, self._format(**style))
+            self.sheet.write_number(self.row, at, value, style)
 
     def _fit_row(self, cells: Iterable[tuple[Any, float]]) -> None:
         """To cells with these widths. Not every program would fit it when the file is opened."""
-        long = (
-            (one, width) for one, width in cells if isinstance(one, str) and len(one) > width - 2
-        )
-        n_lines = max((len(wrap(one[:2000], int(width))) for one, width in long), default=1)
-        self.sheet.set_row(self.row, min(_TALLEST, _LINE_POINTS * n_lines + 2))
+        lines = (_n_lines(one[:2000], int(width)) for one, width in cells if isinstance(one, str))
+        self.sheet.set_row(self.row, min(_TALLEST, _LINE_POINTS * max([1, *lines]) + 2))
 
     def title(self, text: str, size: int = 12) -> list[Any]:
         """Returns its cell, for a chart, which could take a text of its own for a formula."""
         self.row += bool(self.row)
-        self._write(0, text, bold=True, font_size=size)
+        self._write(0, text, self._format(bold=True, font_size=size))
         self.row += 1
         return [self.name, self.row - 1, 0]
 
@@ -72,7 +70,7 @@ class Sheet:
             self._fit_row([(text, width)])
             if n_columns > 1:
                 self.sheet.merge_range(self.row, 0, self.row, n_columns - 1, None)
-            self._write(0, text, text_wrap=True, valign="top")
+            self._write(0, text, self._format(text_wrap=True, valign="top"))
             self.row += 1
 
     def table(self, columns: Sequence[SheetColumn], *, is_long: bool = True) -> None:
@@ -86,17 +84,29 @@ class Sheet:
         self._fit_row(zip((column.heading for column in columns), widths, strict=True))
         for at, column in enumerate(columns):
             self.sheet.set_column(at, at, widths[at])
-            self._write(at, column.heading, **_HEADING | _style(column, None), bg_color=column.tint)
-        for line in range(len(columns[0].cells)):
+            style = self._format(**_HEADING | _style(column, None), bg_color=column.tint)
+            self._write(at, column.heading, style)
+        styles = [self._styles(column) for column in columns]
+        for cells in zip(*(column.cells for column in columns), strict=True):
             self.row += 1
-            self._fit_row(zip((column.cells[line] for column in columns), widths, strict=True))
-            for at, column in enumerate(columns):
-                self._write(at, column.cells[line], **_RULED, **_style(column, line))
+            self._fit_row(zip(cells, widths, strict=True))
+            for at, cell in enumerate(cells):
+                self._write(at, cell, next(styles[at]))
         if any(column.total is not None for column in columns):
             self.row += 1
             for at, column in enumerate(columns):
-                self._write(at, column.total, **_TOTAL, **_style(column, 0))
+                self._write(at, column.total, self._format(**_TOTAL, **_style(column, 0)))
         self.row += 1
+
+    def _styles(self, column: SheetColumn) -> Iterator[Any]:
+        """For each cell in turn."""
+        lines = range(len(column.number_format) if isinstance(column.number_format, list) else 1)
+        return cycle([self._format(**_RULED, **_style(column, line)) for line in lines])
+
+
+def _n_lines(text: str, width: int) -> int:
+    """When it is wrapped between words, or inside one that is too long."""
+    return len(re.findall(rf"\S.{{0,{width - 1}}}(?!\S)|\S{{{width}}}", text))
 
 
 def _style(column: SheetColumn, line: int | None) -> dict[str, Any]:

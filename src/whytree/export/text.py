@@ -7,7 +7,7 @@ import numpy as np
 
 from whytree.errors import require_whole
 from whytree.text.tables import aligned
-from whytree.text.wording import count_text, counted, p_value_text, printable, rounded_text
+from whytree.text.wording import count_text, counted, printable
 from whytree.tree import SPREAD, STOP, TIE, Array, Model, Tree, unwrap
 from whytree.tree.category_lists import LongLists
 from whytree.tree.condition import EVERY_ROW, shown_branches
@@ -63,14 +63,14 @@ def export_text(
     rows = [[size, *["node"] * show_nodes, *_header(figures, show_weights)]]
     branches, long_lists = shown_branches(model, max_depth), LongLists()
     for node, indent in _indented(tree, max_depth, spacing):
-        is_cut = not tree.is_leaf[node] and tree.depth[node] == max_depth
-        is_end = tree.is_leaf[node] or is_cut
+        is_leaf = tree.is_leaf.item(node)
+        is_cut = not is_leaf and tree.depth.item(node) == max_depth
         label = EVERY_ROW
         if node:
             label = indent + branches[node].describe(
                 exact=exact, max_categories=max_categories, long_lists=long_lists
             )
-        if is_end or every_node:
+        if is_leaf or is_cut or every_node:
             last = f"… {tree.leaves_below[node]:,} leaves" if is_cut else _last_cell(figures, node)
             cells = _cells(figures, node, show_weights)
             rows.append([label + _marks(model, node), *[str(node)] * show_nodes, *cells, last])
@@ -86,7 +86,7 @@ def export_text(
 def _marks(model: Model, node: int) -> str:
     """That its branch was dictated, and its name."""
     tree, name = model.tree, model.node_names.get(node)
-    is_dictated = node > 0 and bool(tree.is_dictated[tree.parent[node]])
+    is_dictated = node > 0 and tree.is_dictated.item(tree.parent.item(node))
     return " *" * is_dictated + (f" → {printable(name)}" if name else "")
 
 
@@ -127,12 +127,8 @@ def _last_cell(figures: Figures, node: int) -> str:
     model, tree = figures.model, figures.model.tree
     if tree.is_leaf[node]:
         return figures.decision(node)
-    if tree.test is None:
-        return ""
-    statistic, freedom, log_p = tree.test[node].tolist()
     name = printable(model.schema.columns[tree.feature[node]].name)
-    test = f"{figures.test_symbol} = {rounded_text(statistic)}"
-    return f"({name}: {test}, df = {count_text(freedom)}, adjusted p = {p_value_text(log_p)})"
+    return "" if tree.test is None else f"({name}: {figures.test(node)})"
 
 
 def _indented(tree: Tree, max_depth: int | None, spacing: int) -> Iterator[tuple[int, str]]:
@@ -140,7 +136,7 @@ def _indented(tree: Tree, max_depth: int | None, spacing: int) -> Iterator[tuple
     margins, dash = [""] * (MOST_INDENTS + 2), "─" * (spacing - 2) + " " * (spacing > 1)
     is_last = (np.diff(tree.parent, append=-2) != 0).tolist()
     for node in tree.preorder(max_depth):
-        depth, fork = int(tree.depth[node]), "└" if is_last[node] else "├"
+        depth, fork = tree.depth.item(node), "└" if is_last[node] else "├"
         if depth > MOST_INDENTS:
             yield node, f"{margins[-1]}[depth {depth}] {fork}{dash}"
             continue

@@ -20,7 +20,7 @@ from whytree.metrics.segment_table import NEW
 from whytree.metrics.segment_text import GAINS, SegmentText, too_narrow
 from whytree.metrics.segments import segments
 from whytree.metrics.stability import MOST_SEGMENTS, Stability, methods_of
-from whytree.text.wording import counted, printable
+from whytree.text.wording import capital, counted, printable
 from whytree.tree import Model, unwrap
 from whytree.tree.figures import figures_of
 from whytree.tree.naming import showing
@@ -120,12 +120,12 @@ class _Writer:
         formats = ["#,##0", *(by_name.get(line.name, "0.000") for line in lines), "0.000"]
 
         def column(heading: str, cells: list[Any], tint: str) -> SheetColumn:
-            return SheetColumn(_capital(heading), cells, formats, 14, tint=tint)
+            return SheetColumn(capital(heading), cells, formats, 14, tint=tint)
 
         def scores_of(scores: Any) -> list[float]:
             return [getattr(scores, line.name) for line in lines]
 
-        labels = ["Rows", *(_capital(line.label) for line in lines), "PSI of the segments' shares"]
+        labels = ["Rows", *(capital(line.label) for line in lines), "PSI of the segments' shares"]
         old = [stability.old.rows.sum(), *(scores_of(stability.old_scores) if lines else ()), None]
         columns = [
             SheetColumn("Score", labels, width=34),
@@ -148,7 +148,7 @@ class _Writer:
         for prefix, sample in self.samples.items():
             at = names.index(prefix + statistic)
             chart.add_series({
-                "name": f"{_capital(sample)} rows",
+                "name": f"{capital(sample)} rows",
                 "categories": ["Segments", 1, 0, last, 0],
                 "values": ["Segments", 1, at, last, at],
                 "fill": {"color": _HUES[prefix]},
@@ -196,7 +196,7 @@ class _Writer:
         total = self._total(prefix, name)
         largest = max(np.nanmax(abs(values.to_numpy()), initial=0), total or 0)
         width = max(12, len(f"{largest:,.0f}") + len(style.partition(".")[2]) + 4)
-        return SheetColumn(_capital(title), values.to_list(), style, min(width, 30), total, tint)
+        return SheetColumn(capital(title), values.to_list(), style, min(width, 30), total, tint)
 
     def _total(self, prefix: str, name: str) -> Any:
         values = self.table[prefix + name]
@@ -251,7 +251,7 @@ class _Writer:
             hue = {"color": _HUES[prefix]}
             marker = {"type": "circle", "size": 5, "fill": hue, "border": hue}
             chart.add_series({
-                "name": f"{_capital(self.samples[prefix])} rows",
+                "name": f"{capital(self.samples[prefix])} rows",
                 "categories": cells(len(GAINS) * place + 2),
                 "values": cells(len(GAINS) * place + 3),
                 "line": hue | {"width": 2},
@@ -263,7 +263,8 @@ class _Writer:
         )
         shares = {"min": 0, "max": 1, "num_format": "0%"}
         what = "the class" if self.figures.names else "the total"
-        x, y = (shares | {"name": f"Share of {one}"} for one in ("rows, top segments first", what))
+        taken = f"{self.figures.size_name}, top segments first"
+        x, y = (shares | {"name": f"Share of {one}"} for one in (taken, what))
         finish_chart(chart, title, x, y)
         return chart
 
@@ -310,7 +311,3 @@ def _text_column(heading: str, cells: list[Any], widest: int) -> SheetColumn:
     cells = [cell and printable(cell) for cell in cells]
     longest = max(len(cell or "") for cell in cells)
     return SheetColumn(heading, cells, None, min(widest, max(8, longest + 4)))
-
-
-def _capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

@@ -10,7 +10,7 @@ import numpy as np
 from whytree.data.frames import Frame, one_row
 from whytree.data.series import Moments, coded
 from whytree.predict import Located, answers_of, locate, probabilities_of
-from whytree.text.tables import aligned, html_table
+from whytree.text.tables import NOT_MATHS, aligned, html_table
 from whytree.text.wording import percent_text, printable
 from whytree.tree import Condition, Label, Model, path_conditions, unwrap
 from whytree.tree.category_lists import LongLists
@@ -81,7 +81,7 @@ class Explanation:
                 parts.append(html_table([["Condition", "This row"], *rows], left=(0, 1)))
             parts.append(_paragraph(f"→ {path.summary}"))
         parts += map(_paragraph, self._last_lines())
-        return f'<div class="tex2jax_ignore mathjax_ignore">{"".join(parts)}</div>'
+        return f'<div class="{NOT_MATHS}">{"".join(parts)}</div>'
 
     def _last_lines(self) -> list[str]:
         if not (rest := self.paths[MOST_PATHS_SHOWN:]):

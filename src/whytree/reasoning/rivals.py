@@ -14,8 +14,9 @@ from whytree.reasoning.steps.groups import stump_tree
 from whytree.reasoning.steps.scanning import NodeScan
 from whytree.text.tables import aligned, html_table
 from whytree.text.wording import counted, printable, rounded_text
-from whytree.tree import Array, Model, branch_condition
+from whytree.tree import Array, Model
 from whytree.tree.category_lists import FEW_CATEGORIES
+from whytree.tree.condition import branch_conditions
 from whytree.tree.figures import figures_of
 from whytree.tree.plan import STOPS, Plan, spelt_out
 
@@ -100,12 +101,12 @@ def _rival(
         rates = refit(stump.tree, rows, stump.target).outcome[:, 0]
     branches = [
         RivalBranch(
-            branch_condition(stump, child).describe(named=False, max_categories=FEW_CATEGORIES),
+            condition.describe(named=False, max_categories=FEW_CATEGORIES),
             int(counts[child]),
             float(weights[child]),
             float(rates[child]),
         )
-        for child in stump.tree.children(0)
+        for child, condition in enumerate(branch_conditions(stump, 0), 1)
     ]
     score, missing = listed(scan, feature).score, step["missing"]
     missing = None if missing == STOPS else missing

@@ -24,6 +24,14 @@ MOST_PARTS = 3
 """A spread row gives the rules of this many of its leaves, heaviest first."""
 
 
+def row_reasons(model: Model, located: Located) -> Array:
+    """`row_rules` as an array, in which the rows that share a rule share one text."""
+    if located.was_spread.any():
+        return row_rules(model, located).to_numpy()
+    texts, of_row = _wordings_at(model, located, slice(None), located.node)
+    return np.array(texts, object)[of_row]
+
+
 def row_rules(model: Model, located: Located) -> pl.Series:
     """A rule for each row that is true of it. For a spread row, `62%: rule; 38%: rule`."""
     spread = np.flatnonzero(located.was_spread)
@@ -67,6 +75,13 @@ def _heaviest_parts(located: Located) -> tuple[Array, ...]:
 
 def _rules_at(model: Model, located: Located, rows: Array | slice, nodes: Array) -> pl.Series:
     """The rule of each node, as worded for the row beside it."""
+    texts, of_row = _wordings_at(model, located, rows, nodes)
+    return pl.Series(texts, dtype=pl.String).gather(of_row)
+
+
+def _wordings_at(
+    model: Model, located: Located, rows: Array | slice, nodes: Array
+) -> tuple[list[str], Array]:
     wordings = _Wordings(model, nodes)
     met_unseen = located.met_unseen[rows]
     for feature in model.tree.used_features.tolist():
@@ -78,7 +93,7 @@ def _rules_at(model: Model, located: Located, rows: Array | slice, nodes: Array)
         elif model.schema.columns[feature].whole:
             wordings.reword(feature, np.flatnonzero(np.floor(values) < values), "unseen")
     texts = [AND.join(clauses.values()) or EVERY_ROW for clauses in wordings.clauses]
-    return pl.Series(texts, dtype=pl.String).gather(wordings.of_row)
+    return texts, wordings.of_row
 
 
 class _Wordings:
@@ -112,6 +127,8 @@ class _Wordings:
 
     def reword(self, feature: int, rows: Array, case: str) -> None:
         """Give these rows a wording whose condition on `feature` is true of them."""
+        if not len(rows):
+            return
         current = self.of_row[rows]
         successor = np.arange(len(self.clauses))
         for old in np.flatnonzero(np.bincount(current)).tolist():

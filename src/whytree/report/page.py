@@ -15,7 +15,9 @@ import whytree
 from whytree.algorithms.options import FLAG, check_option
 from whytree.data.encoding import encode
 from whytree.data.limits import require_at_most
+from whytree.draw.cards import Captions, Style
 from whytree.draw.palette import Palette, palette_of
+from whytree.draw.scene import Composer
 from whytree.errors import WhytreeError
 from whytree.export.sql import QueryTooLongError, export_sql
 from whytree.metrics.class_scores import ClassScores
@@ -96,6 +98,7 @@ def export_html(
     privacy = Privacy.of(fitted, cells, show_all)
     model = privacy.anonymised(showing(renamed(fitted, feature_names), target_class))
     palette = palette_of(model, class_names)
+    composer = Composer(palette, Captions(palette, Style()), model.tree.node_count)
     focus = model.focus
     sql = _WITHHELD_SQL if privacy.identifiers else _sql(model, dialect, table)
     given = None if X is None else evaluate(model, cells, y, sample_weight)
@@ -113,8 +116,8 @@ def export_html(
         title=printable(title or f"A decision tree for {model.schema.target.name}"),
         summary=summary_of(palette, leaves, focus, scored, privacy),
         scores=scored,
-        tree=tree_view(palette, focus, with_impurity=not (working and working.weighting)),
-        paper=paper_view(palette),
+        tree=tree_view(composer, focus, with_impurity=not (working and working.weighting)),
+        paper=paper_view(composer),
         fields=form_fields(model, privacy.identifiers),
         segments=segment_view(palette, leaves, focus, privacy.fewest_rows),
         gains=gains_view(palette, leaves, focus, unseen, privacy.fewest_rows),

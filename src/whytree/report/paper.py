@@ -4,8 +4,6 @@ from typing import NamedTuple
 
 from markupsafe import Markup
 
-from whytree.draw.cards import Captions, Style
-from whytree.draw.palette import Palette
 from whytree.draw.scene import Composer
 from whytree.draw.shapes import scene_svg
 
@@ -21,13 +19,12 @@ class Paper(NamedTuple):
     picture: Markup
 
 
-def paper_view(palette: Palette) -> Paper:
-    tree = palette.model.tree
-    composer = Composer(palette, Captions(palette, Style()), tree.node_count, (), [], None)
-    for page, frame in _FRAMES.items() if tree.n_leaves <= _MOST_LEAVES else ():
+def paper_view(composer: Composer) -> Paper:
+    n_leaves = composer.palette.model.tree.n_leaves
+    for page, frame in _FRAMES.items() if n_leaves <= _MOST_LEAVES else ():
         # A composer crowds a picture until it fits at full size, which is more than paper needs.
         roomy = frame[0] / _MOST_SCALE, frame[1] / _MOST_SCALE
-        scene = composer.scene(None, roomy, fill=False, most_scale=1)
+        scene = composer.scene(roomy, fill=False, most_scale=1)
         if (scale := scene.scale_in(frame)) >= _LEAST_SCALE:
             # `scene_svg` escapes all text.
             return Paper(page, Markup(scene_svg(scene, min(scale, _MOST_SCALE))))

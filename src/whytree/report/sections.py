@@ -9,7 +9,7 @@ from whytree.draw.matrix import matrix_of
 from whytree.draw.palette import Palette
 from whytree.metrics.class_scores import ClassScores
 from whytree.report.tree_view import MOST_CATEGORIES, given_name
-from whytree.text.wording import count_text, percent_text, printable
+from whytree.text.wording import capital, count_text, percent_text, printable
 from whytree.tree import Model
 from whytree.tree.condition import rule_texts
 
@@ -80,7 +80,7 @@ def _columns(palette: Palette, focus: int | None) -> dict[str, SegmentColumn]:
     if focus is not None:
         what = f"Rate of {palette.names[focus]}"
     else:
-        what = "Correct" if palette.names else figures.subject[0].upper() + figures.subject[1:]
+        what = "Correct" if palette.names else capital(figures.subject)
     return {
         "rows": SegmentColumn("Rows", count_text),
         "weight": SegmentColumn("Weight", count_text),

@@ -57,7 +57,7 @@ def settings_of(model: Model) -> list[Setting]:
     for name, value in model.params.items():
         if name not in _UNSHOWN and (value is not None or name in _LIMITS):
             label = _NAMES.get(name, name.replace("_", " ").capitalize())
-            rows.append(Setting(label, "no limit" if value is None else _text(value), name))
+            rows.append(Setting(label, "not set" if value is None else _text(value), name))
     if model.pruning is not None:
         how = "a hold-out" if model.pruning.folds == 1 else "cross-validation"
         rows.append(Setting("Size chosen by", how))

@@ -5,12 +5,11 @@ from typing import Any, NamedTuple
 
 from markupsafe import Markup
 
-from whytree.draw.cards import Captions, Style, legend
+from whytree.draw.cards import Captions
 from whytree.draw.layout import LEAD, MARGIN, SPACING, TreeLayout, edge_width
-from whytree.draw.palette import Palette
-from whytree.draw.scene import Arrangement, Composer
+from whytree.draw.scene import AIR, Arrangement, Composer
 from whytree.draw.shapes import BEND, FONT_ATTRIBUTES, Card, card_svg
-from whytree.text.wording import p_clause, printable, rounded_text
+from whytree.text.wording import printable, rounded_text
 from whytree.tree import SPREAD, STOP, Model, Tree, merged_rules
 from whytree.tree.condition import clause
 
@@ -20,8 +19,6 @@ _FIRST_SCREEN = 1190, 540
 """What a laptop has left for the tree, below the summary."""
 _ROOMY_ZOOM, _COMPACT_ZOOM = 0.9, 1.1
 """A layout that can be shown this large is good enough."""
-_AIR = 1.25
-"""The most that a compact tree spreads."""
 _INPUT_TYPES = {"number": "text", "date": "date", "datetime": "datetime-local"}
 
 
@@ -43,11 +40,11 @@ class FormField(NamedTuple):
     options: list[tuple[int, str]]
 
 
-def tree_view(palette: Palette, focus: int | None, *, with_impurity: bool) -> TreeView:
+def tree_view(composer: Composer, focus: int | None, *, with_impurity: bool) -> TreeView:
     """Impurities are left out where the arithmetic weighs the classes, and so finds others."""
+    palette, captions = composer.palette, composer.captions
     model, tree = palette.model, palette.model.tree
-    captions = Captions(palette, Style())
-    arrangement, layout = _best_layout(palette, captions)
+    arrangement, layout = _best_layout(composer)
     placed, heading = layout.nodes[: tree.node_count], layout.nodes[tree.node_count :]
     cards, labels = ([one.card for one in parts] for parts in (placed, layout.labels))
     down = arrangement.down
@@ -75,30 +72,29 @@ def tree_view(palette: Palette, focus: int | None, *, with_impurity: bool) -> Tr
         f"<g><g>{card_svg(card)}</g><g>{card_svg(label)}</g></g>\n"
         for card, label in zip(cards, labels, strict=True)
     )
-    *marks, _footnotes = legend(palette, captions, tree.node_count)
+    *marks, _footnotes = composer.legend
     key = [(card.width, card.height, Markup(card_svg(card))) for row in marks for card in row]
     above = "".join(card_svg(Card(0, 0, one.shapes())) for one in heading)
     footnotes = captions.figures.footnotes + arrangement.long_lists.footnotes
     return TreeView(data, Markup(drawn), Markup(above), key, footnotes)
 
 
-def _best_layout(palette: Palette, captions: Captions) -> tuple[Arrangement, TreeLayout]:
+def _best_layout(composer: Composer) -> tuple[Arrangement, TreeLayout]:
     """The roomiest of the picture's arrangements that is legible whole, or else the nearest."""
-    composer = Composer(palette, captions, palette.model.tree.node_count, (), [], None)
     tried = []
-    for arrangement in composer.arrangements(None):
+    for arrangement in composer.arrangements():
         tried.append((arrangement, layout := arrangement.lay_out()))
         if _zoom(layout) >= (_COMPACT_ZOOM if arrangement.is_compact else _ROOMY_ZOOM):
             break
     arrangement, layout = max(tried, key=lambda one: _zoom(one[1]))
     if arrangement.is_compact:
-        width = min(_FIRST_SCREEN[0] / min(_zoom(layout), _COMPACT_ZOOM), _AIR * layout.width)
+        width = min(_FIRST_SCREEN[0] / min(_zoom(layout), _COMPACT_ZOOM), AIR * layout.width)
         layout = arrangement.lay_out(spare=(max(0, width - layout.width), 0))
     return arrangement, layout
 
 
 def _zoom(layout: TreeLayout) -> float:
-    return min(_FIRST_SCREEN[0] / layout.width, _FIRST_SCREEN[1] / layout.height)
+    return layout.scale_in(_FIRST_SCREEN)
 
 
 def _compact(tree: Tree, layout: TreeLayout, nodes: list[dict[str, Any]]) -> dict[str, Any]:
@@ -177,13 +173,7 @@ def _facts(captions: Captions, node: int, with_impurity: bool) -> str:
         facts.append(f"{name} {rounded_text(impurity, 3)}")
     if name == "variance":
         facts.append(f"standard deviation {rounded_text(max(impurity, 0) ** 0.5)}")
-    if tree.test is not None and not tree.is_leaf[node]:
-        statistic, freedom, log_p = tree.test[node].tolist()
-        symbol = captions.figures.test_symbol
-        facts.append(
-            f"{symbol} {rounded_text(statistic)}, df {freedom:g}, adjusted {p_clause(log_p)}"
-        )
-    return " · ".join(facts)
+    return " · ".join(filter(None, [*facts, captions.figures.test(node)]))
 
 
 def _split(model: Model, node: int) -> dict[str, Any]:

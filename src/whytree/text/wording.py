@@ -63,6 +63,11 @@ def first_few(texts: list[str], most: int) -> str:
     return ", ".join(texts[:most]) + f" and {len(texts) - most:,} more" * (len(texts) > most)
 
 
+def capital(text: str) -> str:
+    """Unlike `capitalize`, it leaves users' own capitals alone."""
+    return text[:1].upper() + text[1:]
+
+
 def quoted(text: object) -> str:
     """A cell or a name, short and harmless enough for a message."""
     whole = str(text)

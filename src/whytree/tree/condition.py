@@ -1,9 +1,10 @@
 """Which values take a branch, and a node's rule in words. Every view and export starts here."""
 
 import math
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
-from typing import Any
+from itertools import pairwise
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -18,8 +19,7 @@ EVERY_ROW = "all rows"
 AND = " and "
 
 
-@dataclass(frozen=True)
-class Condition:
+class Condition(NamedTuple):
     """The set of one column's values that take a branch, or every branch of a path."""
 
     feature: int
@@ -47,28 +47,27 @@ class Condition:
 
     def __and__(self, other: "Condition") -> "Condition":
         """The values of the column that pass both conditions."""
-        lowers = [bound for bound in (self.lower, other.lower) if bound is not None]
-        uppers = [bound for bound in (self.upper, other.upper) if bound is not None]
-        codes = frozenset(
-            code for code in self.codes | other.codes if self._takes(code) and other._takes(code)
-        )
-        excluded = None
-        if self.excluded is not None and other.excluded is not None:
-            excluded = self.excluded | other.excluded
-        others = None if self.others is None or other.others is None else self.others | other.others
-        lower, upper = max(lowers, default=None), min(uppers, default=None)
+        lower = _tighter(max, self.lower, other.lower)
+        upper = _tighter(min, self.upper, other.upper)
+        codes, excluded, others = self.codes, None, None
         if self.column.is_categorical:
+            codes = other._taken(self._taken(self.codes | other.codes))
+            if self.excluded is not None and other.excluded is not None:
+                excluded = self.excluded | other.excluded
+            if self.others is not None and other.others is not None:
+                others = self.others | other.others
             present = bool(codes) or excluded is not None
         else:
             empty = lower is not None and upper is not None and lower >= upper
             present = self.present and other.present and not empty
-        return replace(
-            self,
-            lower=lower,
-            upper=upper,
-            present=present,
-            codes=codes,
-            excluded=excluded,
+        return Condition(
+            self.feature,
+            self.column,
+            lower,
+            upper,
+            present,
+            codes,
+            excluded,
             missing=self.missing and other.missing,
             missing_learned=self.missing_learned or other.missing_learned,
             spread=self.spread and other.spread,
@@ -81,15 +80,27 @@ class Condition:
         if earlier is None:
             return self
         both = earlier & self
-        own = replace(self, missing=self.missing and (earlier.missing or earlier.spread))
+        own = self._replace(missing=self.missing and (earlier.missing or earlier.spread))
         if not both.codes:
             return own
         if self.column.kind == "ordered":
-            own = replace(own, excluded=both.excluded, unseen_learned=both.unseen_learned)
-        return replace(own, codes=both.codes)
+            own = own._replace(excluded=both.excluded, unseen_learned=both.unseen_learned)
+        return own._replace(codes=both.codes)
 
-    def _takes(self, code: int) -> bool:
-        return code in self.codes if self.excluded is None else code not in self.excluded
+    def _taken(self, codes: frozenset[int]) -> frozenset[int]:
+        return codes & self.codes if self.excluded is None else codes - self.excluded
+
+    @property
+    def bounds(self) -> list[tuple[str, float]]:
+        """For code that tests a number or date: each comparison's sign and cut."""
+        both = (">", self.lower), ("<=", self.upper)
+        return [(sign, cut) for sign, cut in both if cut is not None]
+
+    @property
+    def listing(self) -> tuple[list[int], bool]:
+        """For code that tests a category: the codes to list, and whether those are refused."""
+        refuses = self.excluded is not None
+        return sorted(self.codes if self.excluded is None else self.excluded), refuses
 
     def __str__(self) -> str:
         return self.describe()
@@ -129,8 +140,8 @@ class Condition:
         return f"{words} or missing" if shows_missing else words
 
     def _number_words(self, name: str, exact: bool) -> str:
-        bounds = [one for one in (self.lower, self.upper) if one is not None]
-        if self.column.whole and not exact and bounds and all(abs(one) < 1e15 for one in bounds):
+        is_whole = self.column.whole and not exact and (self.lower, self.upper) != (None, None)
+        if is_whole and max(abs(self.lower or 0), abs(self.upper or 0)) < 1e15:
             first = None if self.lower is None else math.floor(self.lower) + 1
             last = None if self.upper is None else math.floor(self.upper)
             if first is None or last is None:
@@ -139,9 +150,8 @@ class Condition:
                 return _member_words(name, str(first), True)
             if first < last:
                 return _run_words(name, f"{first} to {last}")
-        lower, upper = (
-            None if one is None else self.column.text(one) for one in (self.lower, self.upper)
-        )
+        lower = None if self.lower is None else self.column.text(self.lower)
+        upper = None if self.upper is None else self.column.text(self.upper)
         return _range_words(name, lower, upper)
 
     def _level_words(
@@ -151,7 +161,7 @@ class Condition:
         span = range(len(self.column.categories))
         if self.codes and not (exact or self.unseen_learned):
             span = range(min(self.codes), max(self.codes) + 1)
-        runs = runs_of(filter(self._takes, span))
+        runs = runs_of(sorted(self._taken(frozenset(span))))
         if not runs:
             return _run_words(name, "unseen")
         listed = level_list(self.column, runs, limit, long_lists)
@@ -169,6 +179,10 @@ class Condition:
             return self.excluded
         is_shorter = not exact and self.others and len(self.others) < len(self.codes)
         return self.others if is_shorter and is_long(self.column, self.codes, limit) else None
+
+
+def _tighter(pick: Any, one: float | None, other: float | None) -> float | None:
+    return other if one is None else one if other is None else pick(one, other)
 
 
 def _range_words(name: str, lower: str | None, upper: str | None) -> str:
@@ -200,53 +214,64 @@ def _refusal_words(name: str, listed: str, is_one: bool, or_missing: bool) -> st
     return f"{name} ≠ {listed}" if is_one else f"{name} not in {{{listed}}}"
 
 
-def branch_condition(model: Model, node: int) -> Condition:
-    """The condition on the branch that leads into `node`, which is not the root."""
+def branch_conditions(model: Model, split: int, wanted: slice = slice(None)) -> list[Condition]:
+    """The condition on each of a split's branches, or on those `wanted`."""
     tree = model.tree
-    parent = int(tree.parent[node])
-    branch = node - int(tree.first_child[parent])
-    feature = int(tree.feature[parent])
-    column = model.schema.columns[feature]
-    flags: dict[str, Any] = {
-        "missing": bool(tree.missing[parent] == branch),
-        "missing_learned": bool(tree.missing_learned[parent]),
-        "spread": bool(tree.missing[parent] == SPREAD),
-    }
-    if column.is_categorical:
-        codes, branches = tree.node_codes(parent)
-        own = frozenset(codes[branches == branch].tolist())
-        takes_unseen = bool(tree.unseen[parent] == branch)
-        unlisted = tree.unseen_learned is not None and bool(tree.unseen_learned[parent])
-        is_most = 2 * len(own) > len(codes) and not unlisted
-        rest = frozenset(codes[branches != branch].tolist()) if takes_unseen or is_most else None
-        return Condition(
+    feature, missing = tree.feature.item(split), tree.missing.item(split)
+    column, branches = model.schema.columns[feature], range(tree.n_children.item(split))[wanted]
+    learned, spread, none = tree.missing_learned.item(split), missing == SPREAD, frozenset[int]()
+    if not column.is_categorical:
+        # A branch beyond the last interval is for missing values alone.
+        cuts = [None, *tree.node_cuts(split).tolist(), None]
+        ranges = [*((low, high, True) for low, high in pairwise(cuts)), (None, None, False)]
+        return [
+            Condition(feature, column, *ranges[at], none, None, at == missing, learned, spread)
+            for at in branches
+        ]
+    by_code, groups = tree.branch_by_code(split), defaultdict(list)
+    for code, at in by_code.items():
+        groups[at].append(code)
+    unlisted = tree.unseen_learned is not None and tree.unseen_learned.item(split)
+    conditions = []
+    for at in branches:
+        own, takes_unseen = frozenset(groups[at]), at == tree.unseen.item(split)
+        is_most = 2 * len(own) > len(by_code) and not unlisted
+        rest = frozenset(by_code) - own if takes_unseen or is_most else None
+        condition = Condition(
             feature,
             column,
             present=bool(own or takes_unseen),
             codes=own,
             excluded=rest if takes_unseen else None,
+            missing=at == missing,
+            missing_learned=learned,
+            spread=spread,
             unseen_learned=takes_unseen and unlisted,
             others=rest if is_most else None,
-            **flags,
         )
-    cuts = tree.node_cuts(parent)
-    present = branch <= len(cuts)
-    lower = float(cuts[branch - 1]) if branch > 0 and present else None
-    upper = float(cuts[branch]) if branch < len(cuts) else None
-    return Condition(feature, column, lower, upper, present, **flags)
+        conditions.append(condition)
+    return conditions
+
+
+def branch_condition(model: Model, node: int) -> Condition:
+    """The condition on the branch that leads into `node`, which is not the root."""
+    split = model.tree.parent.item(node)
+    branch = node - model.tree.first_child.item(split)
+    return branch_conditions(model, split, slice(branch, branch + 1))[0]
 
 
 def shown_branches(model: Model, max_depth: int | None = None) -> dict[int, Condition]:
     """For a view of the tree: each branch's condition, `within` those above it, by its node."""
     tree = model.tree
-    n_nodes = tree.levels[: None if max_depth is None else max_depth + 1][-1].stop
+    n_above = tree.levels[: None if max_depth is None else max_depth + 1][-1].start
     # Nothing narrows a branch of any other column, and large trees are mostly of those.
     narrowing = {*model.features_with_missing, *np.flatnonzero(model.schema.n_categories).tolist()}
     shown, merged = {}, [dict[int, Condition]()]
-    for node, parent in enumerate(tree.parent[1:n_nodes].tolist(), 1):
-        condition, above = branch_condition(model, node), merged[parent]
-        shown[node] = condition.within(above.get(condition.feature))
-        merged.append(_narrowed(above, condition) if condition.feature in narrowing else above)
+    for split in np.flatnonzero(tree.n_children[:n_above]).tolist():
+        above = merged[split]
+        for condition in branch_conditions(model, split):
+            shown[len(merged)] = condition.within(above.get(condition.feature))
+            merged.append(_narrowed(above, condition) if condition.feature in narrowing else above)
     return shown
 
 
@@ -264,8 +289,9 @@ def merged_rules(model: Model) -> Iterator[tuple[int, Iterable[Condition]]]:
     while waiting:
         node, merged = waiting.pop()
         yield node, merged.values()
-        for child in reversed(model.tree.children(node)):
-            waiting.append((child, _narrowed(merged, branch_condition(model, child))))
+        if model.tree.n_children.item(node):
+            rules = (_narrowed(merged, one) for one in branch_conditions(model, node))
+            waiting += reversed(list(enumerate(rules, model.tree.first_child.item(node))))
 
 
 def _narrowed(merged: dict[int, Condition], condition: Condition) -> dict[int, Condition]:
@@ -283,12 +309,12 @@ def clause(condition: Condition, **options: Any) -> str:
 
 def admitting_missing(condition: Condition) -> Condition:
     """The condition, set to mention the missing value that a row passed it with."""
-    return replace(condition, missing=True, missing_learned=True)
+    return condition._replace(missing=True, missing_learned=True)
 
 
 def admitting_unseen(condition: Condition) -> Condition:
     """The condition whose exact words cover an unseen value, and add no missing one."""
-    return replace(condition, missing=condition.missing and condition.missing_learned)
+    return condition._replace(missing=condition.missing and condition.missing_learned)
 
 
 def stop_clause(model: Model, node: int) -> str:

@@ -13,7 +13,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from whytree.text.wording import count_text, counted, listed, percent_text, printable, rounded_text
+from whytree.text.wording import (
+    count_text,
+    counted,
+    listed,
+    p_value_text,
+    percent_text,
+    printable,
+    rounded_text,
+)
 from whytree.tree.column import Label
 from whytree.tree.model import Model
 from whytree.tree.naming import class_phrase, class_texts
@@ -89,20 +97,29 @@ class Figures(ABC):
 
     def rows(self, node: int) -> str:
         tree = self.model.tree
-        return count_text(float(tree.n_rows[node] if self.weighted else tree.weight[node]))
+        return count_text((tree.n_rows if self.weighted else tree.weight).item(node))
 
     def share(self, node: int) -> str:
-        return percent_text(float(self.model.tree.weight[node] / self.model.tree.weight[0]))
+        weight = self.model.tree.weight
+        return percent_text(weight.item(node) / weight.item(0))
 
     def observed(self, node: int) -> str:
-        return self.text(float(self.model.observed[node, self.shown(node)]))
+        return self.text(self.model.observed.item(node, self.shown(node)))
 
     def estimates(self, node: int, template: str = "{name} {}") -> list[str]:
         """What the node predicts in place of `observed`. Empty in a tree that has no estimates."""
         if not self.has_estimates:
             return []
-        value = float(self.model.values[node, self.shown(node)])
+        value = self.model.values.item(node, self.shown(node))
         return [template.format(self.text(value), name=self.estimate_name)]
+
+    def test(self, node: int) -> str:
+        """The significance test behind a split. Empty if there was none."""
+        if (tests := self.model.tree.test) is None or self.model.tree.is_leaf[node]:
+            return ""
+        statistic, freedom, log_p = tests[node].tolist()
+        found = f"{self.test_symbol} = {rounded_text(statistic)}, df = {count_text(freedom)}"
+        return f"{found}, adjusted p = {p_value_text(log_p)}"
 
     def tallies(self, node: int) -> dict[str, str]:
         """For a table, by heading: what comes between a node's size and `observed`."""
@@ -174,14 +191,22 @@ class Rates(Figures):
     test_symbol = "χ²"
 
     def shown(self, node: int) -> int:
-        return self.model.rated_class(node)
+        return self.model.rated_class(node) if self._rated is None else self._rated
+
+    @cached_property
+    def _rated(self) -> int | None:
+        return self.model.class_of_interest if self.model.rates_one_class else None
 
     def text(self, value: float) -> str:
         return percent_text(value) if self.decimals is None else f"{value:.{self.decimals}%}"
 
     def name_of(self, position: int) -> str:
+        return self._phrases[position]
+
+    @cached_property
+    def _phrases(self) -> list[str]:
         given = self.model.target.classes if self.class_names is None else self.names
-        return printable(class_phrase(self.target, given[position]))
+        return [printable(class_phrase(self.target, label)) for label in given]
 
     @property
     def heading(self) -> str:
@@ -190,7 +215,7 @@ class Rates(Figures):
         )
 
     def decision(self, node: int) -> str:
-        return self.names[self.model.decisions[node]]
+        return self.names[self.model.decisions.item(node)]
 
     def caption(self, node: int) -> str:
         return f"{self.observed(node)} {self.name_of(self.shown(node))}"

@@ -199,8 +199,8 @@ class Tree:
         return np.where(self.is_leaf, 0.0, loss - below)
 
     def children(self, node: int) -> range:
-        first = int(self.first_child[node])
-        return range(first, first + int(self.n_children[node]))
+        first = self.first_child.item(node)
+        return range(first, first + self.n_children.item(node))
 
     def node_cuts(self, node: int) -> Array:
         return self.cuts[self.cut_start[node] : self.cut_start[node + 1]]
@@ -232,7 +232,7 @@ class Tree:
         while waiting:
             node = waiting.pop()
             yield node
-            if max_depth is None or self.depth[node] < max_depth:
+            if self.n_children.item(node) and (max_depth is None or self.depth[node] < max_depth):
                 waiting.extend(reversed(self.children(node)))
 
     @cached_property

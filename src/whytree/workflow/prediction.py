@@ -27,7 +27,7 @@ from whytree.errors import WhytreeError
 from whytree.export.program import fresh_name
 from whytree.predict import Located, answers_of, locate, probabilities_of
 from whytree.reasoning.contributions import contribution_columns
-from whytree.reasoning.row_rules import row_rules
+from whytree.reasoning.row_rules import row_reasons, row_rules
 from whytree.text.messages import Option
 from whytree.text.wording import quoted
 from whytree.tree import Array, Model, unwrap
@@ -48,7 +48,7 @@ def reasons(model: Any, X: Any) -> Array:
 
 
 def _reasons(model: Model, X: Any) -> Array:
-    return row_rules(model, locate(model, X)).to_numpy()
+    return row_reasons(model, locate(model, X))
 
 
 class Outcomes(NamedTuple):

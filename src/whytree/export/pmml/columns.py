@@ -4,7 +4,6 @@ import re
 import unicodedata
 from collections.abc import Iterable
 from itertools import count
-from xml.etree.ElementTree import Element
 
 from whytree.errors import WhytreeError
 from whytree.export.pmml.dates import ticks_of
@@ -12,6 +11,7 @@ from whytree.export.pmml.elements import (
     NOT_IN_XML,
     Comparison,
     DerivedFields,
+    Element,
     apply,
     element,
     field,
@@ -26,6 +26,7 @@ from whytree.tree.spelling import MISSING_CODE, PADDING, other_cases
 
 _MISSING, _OTHER = "(missing)", "(other)"
 _MOST_NESTED = 16
+_SIGNS = {">": "greaterThan", "<=": "lessOrEqual"}
 
 
 class ColumnPmml:
@@ -96,12 +97,10 @@ class ColumnPmml:
         if not condition.present:
             return []
         if not self.column.is_categorical:
-            bounds = (("greaterThan", condition.lower), ("lessOrEqual", condition.upper))
-            tests = [Comparison(self.tested, how, [cut]) for how, cut in bounds if cut is not None]
+            tests = [Comparison(self.tested, _SIGNS[sign], [cut]) for sign, cut in condition.bounds]
             return tests or [Comparison(self.tested, "isNotMissing")]
-        negated = condition.excluded is not None
-        codes = condition.codes if condition.excluded is None else condition.excluded
-        if not (names := [self._names[code] for code in sorted(codes)]):
+        codes, negated = condition.listing
+        if not (names := [self._names[code] for code in codes]):
             return [Comparison(self.tested, "isNotMissing")] * negated
         operators = ("isIn", "isNotIn") if names[1:] else ("equal", "notEqual")
         return [Comparison(self.tested, operators[negated], names)]

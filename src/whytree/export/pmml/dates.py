@@ -5,9 +5,8 @@ only regular expressions and arithmetic.
 """
 
 from collections.abc import Callable
-from xml.etree.ElementTree import Element
 
-from whytree.export.pmml.elements import apply, field
+from whytree.export.pmml.elements import Element, apply, field
 from whytree.tree import Column
 
 _FOURFOLD = "(?:(?:0|2|4|6|8)(?:0|4|8)|(?:1|3|5|7|9)(?:2|6))"

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 from typing import Any
-from xml.etree.ElementTree import Element, indent, tostring
+
+import numpy as np
 
 from whytree.data.limits import require_at_most
 from whytree.errors import WhytreeError
@@ -13,9 +14,11 @@ from whytree.export.pmml.elements import (
     NOT_IN_XML,
     Comparison,
     DerivedFields,
+    Element,
     element,
     field,
     joined,
+    literal,
     map_values,
     optype,
 )
@@ -28,6 +31,7 @@ from whytree.tree.naming import class_texts
 MOST_LEVELS = 64
 """Java's XML parser refuses elements 100 deep, so a deeper tree is written as lists of rules."""
 MOST_SCORES = 1_000_000
+_SCORE = '<ScoreDistribution value="{}" recordCount="{}" probability="{}" />'
 _NAMESPACES = {"xmlns": "http://www.dmg.org/PMML-4_4", "xmlns:data": "urn:whytree:table"}
 
 
@@ -38,11 +42,7 @@ def export_pmml(
     model = exported(model, feature_names)
     n_scores, fix = model.tree.node_count * model.target.width, "Fit a smaller tree."
     require_at_most(n_scores, MOST_SCORES, "scores (nodes × classes) to write as PMML", fix)
-    document = _Document(model, class_names).root()
-    indent(document, " ")
-    # A parser would read a bare carriage return as a line feed.
-    text = tostring(document, "unicode").replace("\r", "&#13;")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{_Document(model, class_names).root()}\n'
 
 
 def _require_writable(texts: Iterable[str], what: str, fix: str) -> None:
@@ -70,6 +70,7 @@ class _Document:
             class_texts(model, class_names),
             node_answers(model, self._labels),
         )
+        self._written_labels = list(map(literal, self._labels))
         self._type = DATA_TYPES[type(self._answers[0])]
         columns, used = model.schema.columns, model.tree.used_features.tolist()
         names = [columns[at].name for at in used]
@@ -116,10 +117,13 @@ class _Document:
         """The tree names the leaf, and a second of one level picks the class from the spread."""
         model, given = self._model, (self._derived, self._classes)
         probabilities = spread_probabilities(model, self._columns, *given)
-        choice = element("Node", element("True"))
-        for name, label in zip(shortfalls(model, probabilities, *given), self._labels, strict=True):
-            is_best = Comparison(name, "lessOrEqual", [model.tolerance])
-            choice.append(element("Node", is_best.predicate(), score=label))
+        tests = (
+            Comparison(name, "lessOrEqual", [model.tolerance]).predicate()
+            for name in shortfalls(model, probabilities, *given)
+        )
+        classes = zip(tests, self._labels, strict=True)
+        leaves = (element("Node", is_best, score=label) for is_best, label in classes)
+        choice = element("Node", element("True"), *leaves)
         outputs = [self._output("prediction", self._type, "predictedValue")]
         outputs += [
             self._output(f"probability_{text}", "double", "transformedValue", field(name))
@@ -163,9 +167,10 @@ class _Document:
         return element("OutputField", *how, **named, feature=feature, **more)
 
     def _leaf_outputs(self, segment: str | None = None) -> Iterator[Element]:
-        yield (leaf := self._output("leaf", "integer", "entityId", segmentId=segment))
+        leaf = fresh_name("leaf", set(self._taken))
+        yield self._output("leaf", "integer", "entityId", segmentId=segment)
         if self._model.node_names:
-            names = map_values(leaf.attrib["name"], dict(enumerate(self._model.segment_names)))
+            names = map_values(leaf, dict(enumerate(self._model.segment_names)))
             yield self._output("segment", "string", "transformedValue", names)
 
     # The nodes.
@@ -174,37 +179,40 @@ class _Document:
         model, tree = self._model, self._model.tree
         if tree.max_depth > MOST_LEVELS:
             return self._rule_lists()
-        made = {0: self._node(0, ())}
-        for split in (node for node in range(tree.node_count) if not tree.is_leaf[node]):
+        below: dict[int, list[Element]] = {}
+        for split in np.flatnonzero(tree.n_children)[::-1].tolist():
             # A row that stops at the split finds no true child.
-            for way in routed_ways(model, split)[: tree.n_children[split]]:
-                made[way.node] = self._node(way.node, (way.condition,))
-                made[split].append(made[way.node])
-        return made[0]
+            below[split] = [
+                self._node(way.node, (way.condition,), below.pop(way.node, ()))
+                for way in routed_ways(model, split)[: tree.n_children[split]]
+            ]
+        return self._node(0, (), below.get(0, ()))
 
     def _rule_lists(self) -> Element:
         """A row takes the first child whose predicate is true."""
-        lists = [element("Node", element("True"), id="rules")]
-        for at, (depth, tests, node) in enumerate(decision_list(self._model, MOST_LEVELS)):
-            del lists[depth + 1 :]
+        lists = [("rules", [element("True")])]
+        for at, (_, tests, node) in enumerate(decision_list(self._model, MOST_LEVELS)):
             if node is None:
-                lists.append(element("Node", self._predicate(tests), id=f"rules {at}"))
-            lists[depth].append(lists[-1] if node is None else self._node(node, tests))
-        return lists[0]
+                lists.append((f"rules {at}", [self._predicate(tests)]))
+                continue
+            lists[-1][1].append(self._node(node, tests))
+            if not tests and lists[1:]:
+                name, parts = lists.pop()
+                lists[-1][1].append(element("Node", *parts, id=name))
+        return element("Node", *lists[0][1], id="rules")
 
     def _predicate(self, tests: tuple[Condition, ...]) -> Element:
         return joined("and", [self._columns[test.feature].predicate(test) for test in tests])
 
-    def _node(self, node: int, tests: tuple[Condition, ...]) -> Element:
+    def _node(
+        self, node: int, tests: tuple[Condition, ...], children: Iterable[Element] = ()
+    ) -> Element:
         model = self._model
         # A date is tested as a number, which a reviewer cannot read.
         dates = [test for test in tests if test.column.kind in ("date", "datetime")]
         parts = [element("Extension", name="rule", value=one.describe(exact=True)) for one in dates]
         parts.append(self._predicate(tests))
-        figures = zip(self._labels, model.tree.outcome[node], model.values[node], strict=False)
-        parts += [
-            element("ScoreDistribution", value=label, recordCount=count, probability=share)
-            for label, count, share in figures
-        ]
-        weight = model.tree.weight[node]
-        return element("Node", *parts, id=node, score=self._answers[node], recordCount=weight)
+        counts, shares = model.tree.outcome[node].tolist(), model.values[node].tolist()
+        parts += map(Element, map(_SCORE.format, self._written_labels, counts, shares))
+        score, weight = self._answers[node], model.tree.weight.item(node)
+        return element("Node", *parts, *children, id=node, score=score, recordCount=weight)

@@ -1,4 +1,4 @@
-"""PMML's expressions and predicates, as XML elements.
+"""PMML's expressions and predicates, as the text of XML elements.
 
 No regular expression of ours has a character class, and no constant is empty: the engine PMML4S
 drops a constant's text up to its last "]", and ignores an empty one.
@@ -6,28 +6,42 @@ drops a constant's text up to its last "]", and ignores an empty one.
 
 import re
 from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from html import escape
 from typing import Any, NamedTuple
-from xml.etree.ElementTree import Element
 
 from whytree.export.program import fresh_name
 
 NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 """No escape can put these characters in an XML document."""
 DATA_TYPES = {str: "string", float: "double", int: "integer", bool: "boolean"}
+_ESCAPES = str.maketrans({char: f"&#{ord(char)};" for char in "\t\n\r"} | {'"': "&quot;"})
+
+
+class Element(str):
+    """Finished XML, as opposed to a constant's text. Writing it so is far quicker than a DOM."""
 
 
 def literal(value: Any) -> str:
-    """As XML Schema writes it."""
-    if isinstance(value, bool):
-        return str(value).lower()
-    return repr(float(value)).replace("inf", "INF") if isinstance(value, float) else str(value)
+    """As XML Schema writes it, escaped for an attribute or for text."""
+    if isinstance(value, float):
+        return repr(float(value)).replace("inf", "INF")
+    return _escaped(value) if isinstance(value, str) else str(value).lower()
 
 
-def element(tag: str, *children: Element, text: str | None = None, **attributes: Any) -> Element:
-    made = Element(tag, {name: literal(one) for name, one in attributes.items() if one is not None})
-    made.extend(children)
-    made.text = text
-    return made
+@lru_cache(maxsize=4096)
+def _escaped(text: str) -> str:
+    return escape(text, quote=False).translate(_ESCAPES)
+
+
+def element(tag: str, *children: Element, text: Any = None, **attributes: Any) -> Element:
+    own = [f' {name}="{literal(one)}"' for name, one in attributes.items() if one is not None]
+    start = f"<{tag}{''.join(own)}"
+    if children:
+        # Only layout has line breaks, since `literal` escapes those of a text.
+        inside = "\n".join(children).replace("\n", "\n ")
+        return Element(f"{start}>\n {inside}\n</{tag}>")
+    return Element(f"{start} />" if text is None else f"{start}>{literal(text)}</{tag}>")
 
 
 def field(name: str) -> Element:
@@ -42,13 +56,13 @@ def apply(function: str, *arguments: Any, **attributes: Any) -> Element:
 def _expression(value: Any) -> Element:
     if isinstance(value, Element):
         return value
-    return element("Constant", text=literal(value), dataType=DATA_TYPES[type(value)])
+    return element("Constant", text=value, dataType=DATA_TYPES[type(value)])
 
 
 def map_values(name: str, table: Mapping[Any, str], **attributes: Any) -> Element:
     """Look a field up. What the table lacks is missing, unless there is a `defaultValue`."""
     rows = (
-        element("row", element("data:from", text=literal(key)), element("data:to", text=value))
+        element("row", element("data:from", text=key), element("data:to", text=value))
         for key, value in table.items()
     )
     pair = element("FieldColumnPair", field=name, column="data:from")

@@ -4,13 +4,11 @@ PMML has a strategy for this, `weightedConfidence`, but engines such as JPMML re
 knows neither costs nor our rule for ties.
 """
 
-from xml.etree.ElementTree import Element
-
 import numpy as np
 
 from whytree.export.decision_list import Way, ways_out
 from whytree.export.pmml.columns import ColumnPmml
-from whytree.export.pmml.elements import DerivedFields, apply, field
+from whytree.export.pmml.elements import DerivedFields, Element, apply, field
 from whytree.tree import Model
 
 

@@ -120,8 +120,7 @@ class ColumnSql:
     def _in_range(self, condition: Condition) -> str:
         # NaN is above every number in some engines, so only an upper bound shuts it out.
         value = self._known if condition.upper is None else self._value
-        bounds = ((">", condition.lower), ("<=", condition.upper))
-        tests = [self._compared(value, sign, cut) for sign, cut in bounds if cut is not None]
+        tests = [self._compared(value, sign, cut) for sign, cut in condition.bounds]
         return " AND ".join(tests) or f"{value} IS NOT NULL"
 
     @cached_property
@@ -140,7 +139,7 @@ class ColumnSql:
             None if cut is None else _converted(self.column, cut, zone)
             for cut in (condition.lower, condition.upper)
         )
-        other = self._other_kind._in_range(replace(condition, lower=lower, upper=upper))
+        other = self._other_kind._in_range(condition._replace(lower=lower, upper=upper))
         own = self._in_range(condition)
         zoned, local = (own, other) if self.column.utc else (other, own)
         return f"({self._has_zone} AND {zoned} OR NOT {self._has_zone} AND {local})"
@@ -210,8 +209,7 @@ class ColumnSql:
     # Categories.
 
     def _in_set(self, condition: Condition) -> str:
-        negated = condition.excluded is not None
-        codes = sorted(condition.codes if condition.excluded is None else condition.excluded)
+        codes, negated = condition.listing
         if self.holds is not float:
             return self._means(
                 codes + [MISSING_CODE] * (negated and not condition.missing), negated

@@ -22,6 +22,7 @@ from whytree.tree.spelling import PADDING, other_cases
 
 # Whether a backslash escapes depends on a server's settings, and Spark expands ${...} in strings.
 _SPELT_OUT = re.compile(r"([\x00-\x1f\x7f-\x9f\\]|\$(?=\{))")
+_PLAIN = re.compile(r"[\w ./#()<>?-]*")
 _ENDS_IN_ZONE = "{text} LIKE '%:%+%' OR {text} LIKE '%:%-%' OR {text} LIKE '%Z'"
 _MOST_REPLACED = 3
 
@@ -142,6 +143,8 @@ class Dialect:
     def _string(self, text: str) -> str:
         if "\0" in text and self.name == "postgres":
             raise WhytreeError(f"PostgreSQL text cannot hold the NUL character in {text!r}.")
+        if _PLAIN.fullmatch(text):
+            return self.string.format(f"'{text}'")
         pieces = [
             self.character.format(code=ord(piece), utf8=piece.encode().hex())
             if position % 2

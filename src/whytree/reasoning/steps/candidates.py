@@ -16,7 +16,8 @@ from whytree.reasoning.steps.records import Candidate, MdlPenalty, TriedCut
 from whytree.reasoning.steps.scanning import NodeScan
 from whytree.reasoning.steps.significance import add_grouping, add_stored_test, chi_square
 from whytree.text.wording import counted, printable
-from whytree.tree import SPREAD, Condition, branch_condition
+from whytree.tree import SPREAD, Condition
+from whytree.tree.condition import branch_conditions
 
 MOST_TRIALS = 15
 
@@ -70,7 +71,7 @@ def _add_groups(scan: NodeScan, candidate: Candidate, stump: Stump, labels: Labe
     assert stump.split is not None
     tree, feature = stump.model.tree, candidate.position
     children = tree.children(0)
-    conditions = [branch_condition(stump.model, child) for child in children[:MOST_GROUPS]]
+    conditions = branch_conditions(stump.model, 0, slice(MOST_GROUPS))
     candidate.n_groups = len(children)
     candidate.groups = [
         stump.group(labels.of(one, public=candidate.chosen), at, with_values=not labels.anonymous)
@@ -82,7 +83,7 @@ def _add_groups(scan: NodeScan, candidate: Candidate, stump: Stump, labels: Labe
             for at, group in enumerate(candidate.groups, 1)
         ]
     candidate.split = _split_text(candidate, conditions[0])
-    candidate.weighted_impurity = float(np.average(tree.impurity[1:], weights=tree.weight[1:]))
+    candidate.weighted_impurity = float(tree.impurity[1:] @ tree.weight[1:] / tree.weight[1:].sum())
     if stump.split.missing == SPREAD and tree.n_rows[1:].sum() < tree.n_rows[0]:
         candidate.known = Stump(scan.table.take(np.flatnonzero(stump.ends))).group(
             "with a value", 0

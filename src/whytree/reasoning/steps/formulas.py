@@ -18,7 +18,7 @@ _DEFINITIONS = {
     "Gini": "1 − Σ p²",
     "variance": fraction("Σ (y − mean)²", "N"),
     "absolute error": fraction("Σ |y − median|", "N"),
-    "deviance": f"{fraction('1', 'N')} × Σ (y ln {fraction('y', 'mean')} − y + mean)",
+    "half deviance": f"{fraction('1', 'N')} × Σ (y ln {fraction('y', 'mean')} − y + mean)",
 }
 
 

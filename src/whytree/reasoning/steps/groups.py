@@ -2,11 +2,11 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from whytree.data.training import Training
-from whytree.grow.refit import refit
 from whytree.predict import route
 from whytree.reasoning.steps.records import Group
 from whytree.tree import SPREAD, STOP, Array, Model, Split, Tree, TreeBuilder
@@ -32,14 +32,30 @@ class Stump:
     split: Split | None = None
 
     @cached_property
-    def model(self) -> Model:
-        schema, target = self.rows.schema, self.rows.schema.target
-        return Model(refit(stump_tree(self.split, target.width), self.rows, target), schema)
+    def _shape(self) -> Tree:
+        return stump_tree(self.split, self.rows.schema.target.width)
 
     @cached_property
     def ends(self) -> Array:
         """The node at which each row ends."""
-        return route(self.model.tree, self.rows.cells, None).node
+        return route(self._shape, self.rows.cells, None).node.astype(np.intp)
+
+    @cached_property
+    def model(self) -> Model:
+        """As by `refit`, in half its time: no row is spread, and all are routed once."""
+        tree, rows, ends, target = self._shape, self.rows, self.ends, self.rows.schema.target
+        counts = np.bincount(ends, rows.counts, tree.node_count)
+        each = np.ones(rows.n_rows) if rows.weights is None else rows.weights
+        weight = 1.0 * counts if rows.weights is None else np.bincount(ends, each, len(counts))
+        centre = np.zeros(tree.node_count)
+        for _ in range(target.n_passes):
+            sums = target.sums(rows.target, each, ends, centre)
+            outcome, loss = target.figures(tree, weight, sums, centre)
+            centre = outcome[:, 0]
+        counts[0], weight[0] = counts.sum(), weight.sum()
+        sizes: dict[str, Any] = {"n_rows": counts.astype(np.int64), "weight": weight}
+        tree = replace(tree, **sizes, outcome=outcome, impurity=loss / weight.clip(1e-300))
+        return Model(tree, rows.schema)
 
     @cached_property
     def stats(self) -> Array:
@@ -58,8 +74,8 @@ class Stump:
 
     def groups_alike(self, other: "Stump") -> bool:
         """Whether the two put the same rows together."""
-        n_nodes = self.model.tree.node_count
-        if n_nodes != other.model.tree.node_count:
+        n_nodes = self._shape.node_count
+        if n_nodes != other._shape.node_count:
             return False
         twin = np.zeros(n_nodes, np.int64)
         twin[self.ends] = other.ends

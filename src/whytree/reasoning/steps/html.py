@@ -14,13 +14,12 @@ from whytree.reasoning.steps.document import (
     with_fractions,
     with_powers,
 )
-from whytree.text.tables import html_table
+from whytree.text.tables import NOT_MATHS, html_table
 
 
 def to_html(blocks: Iterable[Element]) -> str:
-    # The classes keep a notebook from typesetting `$5 to $9` as mathematics.
     body = "\n".join(map(_block, blocks))
-    return f'<div class="whytree-steps tex2jax_ignore mathjax_ignore">\n{body}\n</div>\n'
+    return f'<div class="whytree-steps {NOT_MATHS}">\n{body}\n</div>\n'
 
 
 def _block(block: Element) -> str:

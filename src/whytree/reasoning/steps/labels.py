@@ -1,7 +1,6 @@
 """What to call a candidate's groups, and which categories may be named at all."""
 
 from copy import copy
-from dataclasses import replace
 
 import numpy as np
 
@@ -11,7 +10,6 @@ from whytree.tree import Array, Condition, Model, branch_condition, path_conditi
 from whytree.tree.category_lists import FEW_CATEGORIES, MOST_IN_FULL
 from whytree.tree.condition import AND, EVERY_ROW, clause
 
-"""Longer lists end in "and 12 more"."""
 SMALL_VOCABULARY, COMMON_ROWS = 12, 5
 
 
@@ -61,16 +59,16 @@ class Labels:
         """A group's label. One that is `public` is in the tree already, for anyone to read."""
         condition = condition.within(self._reaching.get(condition.feature))
         if not condition.unseen_learned:
-            condition = replace(condition, excluded=None)
+            condition = condition._replace(excluded=None)
         if self.anonymous and not public and condition.codes:
-            condition = replace(condition, others=None)
+            condition = condition._replace(others=None)
             common = self.common(condition.feature)
             codes = frozenset(
                 code for code in condition.codes if common[min(code, len(common) - 1)]
             )
             if n_rare := len(condition.codes) - len(codes):
                 rare = counted(n_rare, "rare category", "rare categories")
-                rest = replace(condition, codes=codes)
+                rest = condition._replace(codes=codes)
                 said = codes or (rest.missing and rest.missing_learned)
                 words = f"{self.of(rest)}, and {rare}" if said else rare
                 return f"{printable(condition.column.name)}: {words}" if named else words

@@ -17,7 +17,7 @@ _SCORES: dict[str, Score] = {"gain_ratio": "gain ratio", "chi_square": "chi-squa
 class Method:
     algorithm: str
     impurity: str
-    """`entropy`, `Gini`, `variance`, `absolute error` or `deviance`."""
+    """`entropy`, `Gini`, `variance`, `absolute error` or `half deviance`."""
     score: Score
     target: str
     classes: list[str]
@@ -47,6 +47,11 @@ class Method:
     """In rows: how strongly each node's value is drawn towards its parent's."""
 
     @property
+    def size_name(self) -> str:
+        """What a group's weight is called."""
+        return "count" if self.exposure is None else "exposure"
+
+    @property
     def tests(self) -> bool:
         """Whether splits are judged by a test's statistic, and not by a fall in impurity."""
         return self.score in ("chi-square", "adjusted p")
@@ -55,7 +60,7 @@ class Method:
 def method_of(algorithm: Algorithm, recipe: Recipe, model: Model) -> Method:
     method = Method(
         algorithm.title,
-        model.target.impurity.removeprefix("half "),
+        model.target.impurity,
         _SCORES.get(algorithm.criterion_for(model.target), "gain"),
         model.target.name,
         class_texts(model),

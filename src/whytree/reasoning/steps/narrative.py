@@ -46,12 +46,12 @@ class Narrative:
             f"divide the rows into groups, and {rule}"
         )
         yield Equations(self.formulas.definitions())
-        letters = ["N is the count of rows in the node"]
+        letters = [f"N is the {method.size_name} of rows in the node"]
         if not (method.tests and method.classes):
             symbol = "p a class's share of the rows" if method.classes else "y a row's value"
-            letters += ["n the count in one group", symbol]
-        if method.impurity == "deviance":
-            letters.append("the deviance half of Poisson's")
+            letters += [f"n the {method.size_name} in one group", symbol]
+        if method.impurity == "half deviance":
+            letters.append("the deviance Poisson's")
         yield Paragraph(f"Here {listed(letters)}. Figures are rounded only for display.")
         if method.exposure is not None:
             yield Paragraph(
@@ -126,7 +126,8 @@ class Narrative:
             rows = [f"#{row}{w}" for row, w in zip(steps.row_numbers, weights, strict=True)]
             said += f" ({', '.join(rows)})"
         if count(total.weight) != f"{total.rows:,}":
-            said += f", counting as {count(total.weight)}"
+            how = "counting as" if self.method.exposure is None else "with an exposure of"
+            said += f", {how} {count(total.weight)}"
         return said
 
     def _summary(self, steps: NodeSteps) -> Iterator[Element]:

@@ -58,7 +58,8 @@ def _why_barred(scan: NodeScan) -> str:
     method = scan.replay.method
     if method.drawn:
         return "none of the splits drawn here is within the limits"
-    if method.least_branch > 1 and method.score != "adjusted p" and method.impurity != "deviance":
+    has_other_bars = method.score == "adjusted p" or method.impurity == "half deviance"
+    if method.least_branch > 1 and not has_other_bars:
         return f"no column gives branches with a count of {count_text(method.least_branch)} or more"
     return scan.replay.algorithm.why_no_split()
 

@@ -56,9 +56,10 @@ class Tables:
         """Counts by class, beside those that a test expects; or a number target's means."""
         formulas, method, classes = self.formulas, self.formulas.method, shown_classes(total)
         expected = test and test.expected
+        size = method.size_name.capitalize()
         has_impurity = not (method.tests and classes)
         head = [method.classes[at] + " (expected)" * bool(expected) for at in classes]
-        head += ["Total"] if classes else ["Count", method.statistic.capitalize()]
+        head += ["Total"] if classes else [size, method.statistic.capitalize()]
         rows = [[column, *head, *[formulas.impurity_name] * has_impurity]]
         for place, group in enumerate(groups[:MOST_LINES]):
             cells = [formulas.count((group.counts or [])[at]) for at in classes]
@@ -117,7 +118,9 @@ class Tables:
             cells = self._test_cells(candidate.test) if candidate.test else {}
         if candidate.grouping is not None:
             cells["Multiplier"] = formulas.from_log(candidate.grouping.log_multiplier)
-        split = candidate.split
+        split, sides = candidate.split, candidate.split.split(" | ")
+        if len(split) > LONGEST_SPLIT and len(sides) == candidate.n_groups == 2:
+            split = f"{min(sides, key=len)} | the rest"
         if len(split) > LONGEST_SPLIT and candidate.n_groups:
             split = f"{candidate.n_groups:,} groups"
         score = "χ²" if method.score == "chi-square" else method.score.capitalize()
@@ -147,12 +150,13 @@ class Tables:
         return _table(rows, ["Split on", ""])
 
     def branches(self, steps: NodeSteps, n_branches: int) -> Tabular:
+        size = self.formulas.method.size_name.capitalize()
         is_weighted = any(not math.isclose(branch.weight, branch.rows) for branch in steps.branches)
         rows = [
             {
                 "Branch": branch.condition,
                 "Rows": f"{branch.rows:,}",
-                "Count": self.formulas.count(branch.weight) * is_weighted,
+                size: self.formulas.count(branch.weight) * is_weighted,
                 "": f"→ node {branch.node}",
             }
             for branch in steps.branches[:MOST_LINES]

@@ -15,7 +15,8 @@ from whytree.reasoning.steps.records import Branch, Candidate, NodeSteps
 from whytree.reasoning.steps.replay import NodeTable, Replay
 from whytree.reasoning.steps.scanning import NodeScan
 from whytree.reasoning.steps.shrinkage import shrinkage_at
-from whytree.tree import Array, Split, branch_condition
+from whytree.tree import Array, Split
+from whytree.tree.condition import branch_conditions
 
 FEW_ROWS = 30
 ROWS_IN_GROUPS = 20
@@ -61,6 +62,9 @@ class Worker:
         tree = model.tree
         total = Stump(scan.table).group("all", 0, with_values=not self.labels.anonymous)
         costs = None if model.costs is None else model.probabilities[node] @ model.costs
+        conditions = (
+            [] if tree.is_leaf[node] else branch_conditions(model, node, slice(MOST_GROUPS))
+        )
         return NodeSteps(
             node=node,
             depth=int(tree.depth[node]),
@@ -74,11 +78,11 @@ class Worker:
             branches=[
                 Branch(
                     child,
-                    self.labels.of(branch_condition(model, child), named=True, public=True),
+                    self.labels.of(condition, named=True, public=True),
                     int(tree.n_rows[child]),
                     self.replay.weight_at(child),
                 )
-                for child in tree.children(node)[:MOST_GROUPS]
+                for child, condition in zip(tree.children(node), conditions, strict=False)
             ],
         )
 
