@@ -159,8 +159,7 @@ def _path(
         feature = int(tree.feature[node])
         name, remark = model.schema.names[feature], "no branch takes it, so the row stops here"
         steps.append(PathStep(name, values[feature], stop_clause(model, node), remark))
-    rows = figures.rows(node)
-    size = f"{rows} training {'row' if rows == '1' else 'rows'} ({figures.share(node)} of all)"
+    size = f"{figures.counted_rows(node, 'training row')} ({figures.share(node)} of all)"
     place = f"{'leaf' if tree.is_leaf[node] else 'node'} {node}"
     if node in model.node_names:
         place += f" ({printable(model.node_names[node])})"

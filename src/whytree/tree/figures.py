@@ -99,6 +99,9 @@ class Figures(ABC):
         tree = self.model.tree
         return count_text((tree.n_rows if self.weighted else tree.weight).item(node))
 
+    def counted_rows(self, node: int, noun: str = "row") -> str:
+        return f"{(rows := self.rows(node))} {noun}{'s' * (rows != '1')}"
+
     def share(self, node: int) -> str:
         weight = self.model.tree.weight
         return percent_text(weight.item(node) / weight.item(0))

@@ -26,6 +26,7 @@ from whytree.tree.spelling import MISSING_CODE, PADDING, other_cases
 
 _MISSING, _OTHER = "(missing)", "(other)"
 _MOST_NESTED = 16
+_PADDING = f"(?:{'|'.join(map(regex_literal, PADDING))})*"
 _SIGNS = {">": "greaterThan", "<=": "lessOrEqual"}
 
 
@@ -52,8 +53,7 @@ class ColumnPmml:
         return self._derived.add(f"{self.column.name} ({what})", data_type, expression)
 
     def _unpadded(self, name: str) -> str:
-        padding = f"(?:{'|'.join(map(regex_literal, PADDING))})*"
-        trimmed = apply("replace", field(name), f"(?s)^{padding}(.*?){padding}\\z", "$1")
+        trimmed = apply("replace", field(name), f"(?s)^{_PADDING}(.*?){_PADDING}\\z", "$1")
         return self._add("unpadded", "string", trimmed, name)
 
     def data_field(self) -> Element:
@@ -108,7 +108,7 @@ class ColumnPmml:
     def predicate(self, condition: Condition) -> Element:
         tests = [one.predicate() for one in self.comparisons(condition)]
         ways = [joined("and", tests)] if tests else []
-        return joined("or", ways + [self.is_missing.predicate()] * condition.missing)
+        return joined("or", [*ways, self.is_missing.predicate()] if condition.missing else ways)
 
     # Categories.
 

@@ -3,8 +3,6 @@
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import numpy as np
-
 from whytree.data.limits import require_at_most
 from whytree.errors import WhytreeError
 from whytree.export.decision_list import decision_list, routed_ways
@@ -176,43 +174,46 @@ class _Document:
     # The nodes.
 
     def _nodes(self) -> Element:
-        model, tree = self._model, self._model.tree
-        if tree.max_depth > MOST_LEVELS:
-            return self._rule_lists()
-        below: dict[int, list[Element]] = {}
-        for split in np.flatnonzero(tree.n_children)[::-1].tolist():
-            # A row that stops at the split finds no true child.
-            below[split] = [
-                self._node(way.node, (way.condition,), below.pop(way.node, ()))
-                for way in routed_ways(model, split)[: tree.n_children[split]]
-            ]
-        return self._node(0, (), below.get(0, ()))
+        """Line by line, since nesting elements would copy each once for every level above it."""
+        is_deep, lines, n_open = self._model.tree.max_depth > MOST_LEVELS, [], 0
+        for depth, opening in [*(self._rule_lists() if is_deep else self._branches()), (0, "")]:
+            lines += [f"{' ' * level}</Node>" for level in range(n_open - 1, depth - 1, -1)]
+            lines.append(" " * depth + opening.replace("\n", "\n " + " " * depth))
+            n_open = depth + 1
+        return Element("\n".join(lines[:-1]))
 
-    def _rule_lists(self) -> Element:
-        """A row takes the first child whose predicate is true."""
-        lists = [("rules", [element("True")])]
-        for at, (_, tests, node) in enumerate(decision_list(self._model, MOST_LEVELS)):
+    def _branches(self) -> Iterator[tuple[int, str]]:
+        """In reading order, the depth of each node and all of it that comes before its children."""
+        tree, tests = self._model.tree, dict[int, tuple[Condition, ...]]()
+        for node in tree.preorder():
+            yield tree.depth.item(node), self._node(node, tests.pop(node, ()))
+            if n_children := tree.n_children.item(node):
+                # A row that stops at the split finds no true child.
+                ways = routed_ways(self._model, node)[:n_children]
+                tests |= {way.node: (way.condition,) for way in ways}
+
+    def _rule_lists(self) -> Iterator[tuple[int, str]]:
+        """The same as lists, in which a row takes the first child whose predicate is true."""
+        yield 0, '<Node id="rules">\n<True />'
+        for at, (depth, tests, node) in enumerate(decision_list(self._model, MOST_LEVELS)):
             if node is None:
-                lists.append((f"rules {at}", [self._predicate(tests)]))
-                continue
-            lists[-1][1].append(self._node(node, tests))
-            if not tests and lists[1:]:
-                name, parts = lists.pop()
-                lists[-1][1].append(element("Node", *parts, id=name))
-        return element("Node", *lists[0][1], id="rules")
+                yield depth + 1, f'<Node id="rules {at}">\n{self._predicate(tests)}'
+            else:
+                yield depth + 1, self._node(node, tests)
 
     def _predicate(self, tests: tuple[Condition, ...]) -> Element:
         return joined("and", [self._columns[test.feature].predicate(test) for test in tests])
 
-    def _node(
-        self, node: int, tests: tuple[Condition, ...], children: Iterable[Element] = ()
-    ) -> Element:
+    def _node(self, node: int, tests: tuple[Condition, ...]) -> str:
         model = self._model
-        # A date is tested as a number, which a reviewer cannot read.
-        dates = [test for test in tests if test.column.kind in ("date", "datetime")]
-        parts = [element("Extension", name="rule", value=one.describe(exact=True)) for one in dates]
+        parts: list[str] = [
+            element("Extension", name="rule", value=test.describe(exact=True))
+            for test in tests
+            # A date is tested as a number, which a reviewer cannot read.
+            if test.column.kind in ("date", "datetime")
+        ]
         parts.append(self._predicate(tests))
         counts, shares = model.tree.outcome[node].tolist(), model.values[node].tolist()
-        parts += map(Element, map(_SCORE.format, self._written_labels, counts, shares))
-        score, weight = self._answers[node], model.tree.weight.item(node)
-        return element("Node", *parts, *children, id=node, score=score, recordCount=weight)
+        parts += map(_SCORE.format, self._written_labels, counts, shares)
+        score, weight = literal(self._answers[node]), model.tree.weight.item(node)
+        return "\n".join([f'<Node id="{node}" score="{score}" recordCount="{weight}">', *parts])

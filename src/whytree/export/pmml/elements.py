@@ -16,6 +16,7 @@ NOT_IN_XML = re.compile("[^\t\n\r -\ud7ff\ue000-\ufffd\U00010000-\U0010ffff]")
 """No escape can put these characters in an XML document."""
 DATA_TYPES = {str: "string", float: "double", int: "integer", bool: "boolean"}
 _ESCAPES = str.maketrans({char: f"&#{ord(char)};" for char in "\t\n\r"} | {'"': "&quot;"})
+_ROW = "<row><data:from>{}</data:from><data:to>{}</data:to></row>"
 
 
 class Element(str):
@@ -35,13 +36,15 @@ def _escaped(text: str) -> str:
 
 
 def element(tag: str, *children: Element, text: Any = None, **attributes: Any) -> Element:
-    own = [f' {name}="{literal(one)}"' for name, one in attributes.items() if one is not None]
-    start = f"<{tag}{''.join(own)}"
+    start = tag
+    for name, one in attributes.items():
+        if one is not None:
+            start += f' {name}="{literal(one)}"'
     if children:
         # Only layout has line breaks, since `literal` escapes those of a text.
         inside = "\n".join(children).replace("\n", "\n ")
-        return Element(f"{start}>\n {inside}\n</{tag}>")
-    return Element(f"{start} />" if text is None else f"{start}>{literal(text)}</{tag}>")
+        return Element(f"<{start}>\n {inside}\n</{tag}>")
+    return Element(f"<{start} />" if text is None else f"<{start}>{literal(text)}</{tag}>")
 
 
 def field(name: str) -> Element:
@@ -61,10 +64,7 @@ def _expression(value: Any) -> Element:
 
 def map_values(name: str, table: Mapping[Any, str], **attributes: Any) -> Element:
     """Look a field up. What the table lacks is missing, unless there is a `defaultValue`."""
-    rows = (
-        element("row", element("data:from", text=key), element("data:to", text=value))
-        for key, value in table.items()
-    )
+    rows = (Element(_ROW.format(literal(key), literal(value))) for key, value in table.items())
     pair = element("FieldColumnPair", field=name, column="data:from")
     return element(
         "MapValues",

@@ -59,5 +59,4 @@ def _leaf_outcome(figures: Figures, node: int) -> str:
     answer, *facts = figures.leaf_captions(node)
     if figures.names and not (figures.model.tree.impurity[node] or figures.has_estimates):
         facts = []
-    rows = figures.rows(node)
-    return f"{answer} ({', '.join([rows + (' row' if rows == '1' else ' rows'), *facts])})"
+    return f"{answer} ({', '.join([figures.counted_rows(node), *facts])})"
