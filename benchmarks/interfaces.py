@@ -83,7 +83,7 @@ def time_large():
 
 def time_command(tables, folder):
     """`fit` also scores the tree on unseen rows, and saves it."""
-    chosen = {name: tables[name] for name in ("credit_data", "adult") if name in tables}
+    chosen = {name: tables[name] for name in ("telco_churn", "adult") if name in tables}
     chosen["generated"] = mixed_table(1_000_000)
     for name, (X, y) in chosen.items():
         pl.from_pandas(X.assign(y=y)).write_csv(folder / f"{name}.csv", float_precision=6)

@@ -82,7 +82,7 @@ class Frame:
         may_copy = n_cells <= min(_CELLS_PER_VISIT * n_wanted, _MOST_COPIED)
         if type(table) is np.ndarray:
             if table.dtype in _FLOATS:
-                return table if table.flags.forc else np.ascontiguousarray(table)
+                return table if table.flags.forc else table.copy("K")
             is_wanted = may_copy or n_wanted == self.n_columns
             return _exact_floats(table) if is_wanted and table.dtype.kind in "iu" else None
         if not (self._is_pandas or (may_copy and hasattr(table, "to_series"))):

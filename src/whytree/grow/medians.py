@@ -5,7 +5,7 @@ from typing import Self
 import numpy as np
 
 from whytree.data.training import Training
-from whytree.grow.memory import MemoryRows
+from whytree.grow.memory import CANDIDATES_AT_ONCE, MemoryRows
 from whytree.grow.recipe import Recipe
 from whytree.grow.splits import blank_splits, first_splits
 from whytree.kernels import split_median
@@ -18,7 +18,6 @@ from whytree.kernels.types import Splits
 from whytree.tree import Array
 
 _CODES = 256
-_CANDIDATES_AT_ONCE = 1 << 16
 
 
 class MedianRows(MemoryRows):
@@ -46,7 +45,7 @@ class MedianRows(MemoryRows):
             rule, draws = rule.judge, self.growth.scratch(thread)[0].draws
         n_grouped = table.ranks.n_ranks[columns[rule.grouped[columns]]] + 1
         scratch = _scratch(int(sizes.max()), has_groups=bool(len(n_grouped)))
-        step = max(1, _CANDIDATES_AT_ONCE // max(1, len(columns)))
+        step = max(1, CANDIDATES_AT_ONCE // max(1, len(columns)))
         for some in np.split(scanned, range(step, len(scanned), step)):
             n_splits = len(some) * len(columns)
             n_listed = 3 * n_splits + int(np.minimum(sizes[some, None], n_grouped).sum())

@@ -37,7 +37,7 @@ from whytree.tree import Array
 
 _BATCH_CELLS, _BATCH_COLUMNS = 1 << 16, 5
 """Columns are partitioned and scanned in batches of at least this size, where there are enough."""
-_CANDIDATES_AT_ONCE = 1 << 16
+CANDIDATES_AT_ONCE = 1 << 16
 NOT_WANTED, NO_GAINS, NONE_SKIPPED = np.zeros(1, bool), np.empty(0), np.empty((0, 0), bool)
 
 
@@ -175,7 +175,7 @@ class MemoryRows:
         tasks["n_active"] = len(columns)
         n_tasks, parts = len(scanned), []
         while n_tasks:
-            n_nodes = max(1, min(n_tasks, _CANDIDATES_AT_ONCE // len(table.ranks.storage)))
+            n_nodes = max(1, min(n_tasks, CANDIDATES_AT_ONCE // len(table.ranks.storage)))
             splits = blank_splits(n_nodes * len(table.ranks.storage), n_nodes * table.most_listed)
             arrays = (self.layout, tasks, columns, self.nodes, splits, workspace)
             n_tasks, _, n_splits, _ = grower.grow(

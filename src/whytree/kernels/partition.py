@@ -83,11 +83,13 @@ def _find_branches(
     if ranks.storage[column] == PRESORTED:
         entries, first = layout.presorted[ranks.slot[column], task.start : task.end], 0
     else:
-        entries = entries[_below(entries, first) : _below(entries, ranks.first_rank[column + 1])]
+        entries = entries[
+            count_below(entries, first) : count_below(entries, ranks.first_rank[column + 1])
+        ]
         branch[:] = own[int(rank[1] <= ranks.zero_rank[column])]
     done = 0
     for at in range(len(rank)):
-        end = _below(entries, first + rank[at + 1]) if at + 1 < len(rank) else len(entries)
+        end = count_below(entries, first + rank[at + 1]) if at + 1 < len(rank) else len(entries)
         side = split.n_children if own[at] == SPREAD else own[at]
         for entry in entries[done:end]:
             branch[entry & POSITION] = side
@@ -104,7 +106,7 @@ def branches_by_rank(rank: Array, branch: Array, by_rank: Array) -> None:
 
 
 @routine
-def _below(entries: Array, rank: int) -> int:
+def count_below(entries: Array, rank: int) -> int:
     """How many entries have a lower rank."""
     low, high = 0, len(entries)
     while low < high:

@@ -13,7 +13,7 @@ from whytree.kernels.compiling import kernel, routine
 from whytree.kernels.criteria import CRITERIA
 from whytree.kernels.median_subsets import Groups, SubsetScratch, best_subsets, summarise_groups
 from whytree.kernels.node_statistics import NodeRows, amount_at, rows_of
-from whytree.kernels.partition import _below
+from whytree.kernels.partition import count_below
 from whytree.kernels.sorting import sort_by
 from whytree.kernels.split_exact import differ
 from whytree.kernels.split_random import Draws, draw_branches, drawn_cut
@@ -169,11 +169,11 @@ def _sort_codes(ranks: Ranks, row: Array, column: int, starts: Array, entries: A
 def _add_zeros(ranks: Ranks, stored: Array, column: int, is_stored: Array, entries: Array) -> bool:
     """Fill in a sparse column's presorted index, unless the node has none of its cells."""
     first, zero = ranks.first_rank[column], ranks.zero_rank[column]
-    stored = stored[_below(stored, first) : _below(stored, ranks.first_rank[column + 1])]
+    stored = stored[count_below(stored, first) : count_below(stored, ranks.first_rank[column + 1])]
     if not len(stored):
         return False
     is_stored[: len(entries)] = 0
-    n_negative, n_zeros = _below(stored, first + zero), len(entries) - len(stored)
+    n_negative, n_zeros = count_below(stored, first + zero), len(entries) - len(stored)
     for at in range(len(stored)):
         entries[at + n_zeros * (at >= n_negative)] = stored[at] - (first << 32)
         is_stored[stored[at] & POSITION] = 1
@@ -263,7 +263,7 @@ def _threshold(
     scratch: MedianScratch,
 ) -> tuple[float, int]:
     """Its gain, and how many ranks it lists. Missing values join the better side."""
-    n_known, tolerance, (rank, branch) = _below(entries, MISSING_RANK), TIE * node.loss, listed
+    n_known, tolerance, (rank, branch) = count_below(entries, MISSING_RANK), TIE * node.loss, listed
     n_missing, missing_branch = len(entries) - n_known, 1
     gain, after, _ = _best_cut(node, params, sign, entries, 0, scratch)
     if n_missing:

@@ -72,13 +72,9 @@ class C45(Algorithm):
         table, layout = root_layout(_classes_at_hand(training), threads, keep=True)
         # Only the values that occur count, whatever a dataframe or a dropped row declared.
         weight, first = rank_weights(table, layout), table.ranks.first_rank
-        many, least_many = (
-            recipe.rule.grouped.copy(),
-            MANY_VALUES * training.total_weight - ROUNDING,
-        )
-        for at in many.nonzero()[0].tolist():
-            n_present = np.count_nonzero(weight[first[at] : first[at + 1]])
-            many[at] = n_present >= least_many
+        many, least_many = np.zeros_like(recipe.rule.grouped), MANY_VALUES * training.total_weight
+        for at in recipe.rule.grouped.nonzero()[0].tolist():
+            many[at] = np.count_nonzero(weight[first[at] : first[at + 1]]) >= least_many - ROUNDING
         # If every column has many categories, none is singled out.
         rule = recipe.rule._replace(many_valued=many & ~many.all())
         place_cuts = partial(_training_values, table.all_values, weight, first)
