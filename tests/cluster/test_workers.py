@@ -244,3 +244,18 @@ def test_dictated_cuts_are_exact_on_workers(on, algorithm):
     tree = load("model.json").model_.tree
     assert list(tree.n_rows[1:4]) == list(np.bincount(np.digitize(x, [0.3333, 0.75])))
     assert list(tree.feature[:4]) == [0, 1, 1, 1] and tree.n_rows.min() >= 60
+
+
+def test_versions_that_only_two_files_together_show_are_refused_as_in_one(folder, on):
+    def write(name, *texts):
+        (folder / name).write_text("x,y\n" + "".join(f"{one},a\n{one},b\n" for one in texts))
+
+    write("a1.csv", "1.8", "1.9", "?")
+    write("a2.csv", "1.10", "1.11")
+    write("whole.csv", "1.8", "1.9", "?", "1.10", "1.11")
+    for data in ("whole.csv", f"a*.csv {on}"):
+        assert '"1.10" and "1.9" could be versions or decimals' in refusal(f"fit {data}")
+    options = f"-a cart --no-scores --json {on}"
+    assert whytree(f"fit a*.csv --type x=text {options}").json["features"] == {"x": "category"}
+    write("a3.csv", "1.05")
+    assert whytree(f"fit a*.csv {options}").json["features"] == {"x": "number"}

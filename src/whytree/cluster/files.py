@@ -12,9 +12,10 @@ from whytree.data.reading import ReadOptions, Table, matching_names, read, type_
 from whytree.data.reading.columns import ColumnReader
 from whytree.data.reading.dates import ORDERS, century_start
 from whytree.data.reading.grid import Grid, Header, row_numbers
-from whytree.data.reading.numbers import is_measure
+from whytree.data.reading.numbers import is_measure, may_be_versions, telling_versions
 from whytree.data.reading.options import ColumnType, parse_type
 from whytree.data.reading.pieces import Piece, pieces_of
+from whytree.data.reading.text_column import PADDING
 from whytree.errors import WhytreeError
 from whytree.text.messages import Option, advice, joined
 from whytree.text.wording import printable, quoted
@@ -51,7 +52,7 @@ class Notation(NamedTuple):
     """Its source format."""
     asked: ColumnType
     words: pl.DataFrame | None
-    """Of text: each `raw` spelling, and its `count`."""
+    """Of text, and of decimals that may be versions: each `raw` spelling, and its `count`."""
 
 
 @dataclass(frozen=True)
@@ -62,8 +63,12 @@ class Notations:
     def of(cls, piece: Any, where: str, options: ReadOptions, table: Table) -> "Notations":
         # A column that looks empty here may be text elsewhere, as with the code NA.
         texts = [one.name for one in table.frame if one.dtype == pl.String or not one.count()]
-        raw = table.frame
-        if any(table.formats[n].spellings or table.formats[n].missing_markers for n in texts):
+        raw, formats = table.frame, table.formats
+        # Only all the pieces together tell whether 1.10 stands beside 1.9.
+        pointed = (one for one in raw if formats[one.name].decimal_mark == ".")
+        free = (one for one in pointed if _asked(one.name, options).kind == "auto")
+        texts += (versions := [one.name for one in free if one.count() and may_be_versions(one)])
+        if versions or any(formats[n].spellings or formats[n].missing_markers for n in texts):
             verbatim = replace(options, types=dict.fromkeys(texts, "verbatim"))
             raw = read(piece, verbatim, columns=texts, schema=knowing()).frame
         return cls(
@@ -71,7 +76,7 @@ class Notations:
                 one.name: Notation(
                     _holds(one.dtype) if one.count() else "",
                     where,
-                    table.formats[one.name],
+                    formats[one.name],
                     _asked(one.name, options),
                     _words(raw[one.name]) if one.name in texts else None,
                 )
@@ -88,6 +93,8 @@ class Notations:
         """Each column's source format over all the pieces, with any categories; and notes."""
         formats, notes = {name: own.written for name, own in self.by_name.items()}, []
         for name, own in self.by_name.items():
+            if own.holds == "numbers" and own.words is not None:
+                _refuse_versions(own.written, own.words["raw"])
             if own.holds == "text" and own.words is not None and own.asked.kind != "verbatim":
                 raw = _as_one_column(own.words).alias(name)
                 grid = Grid(own.where, Header([name]), raw.to_frame(), row_numbers(1, len(raw)), "")
@@ -96,6 +103,15 @@ class Notations:
                 formats[name] = replace(typed.source_format, kind="category", categories=words)
                 notes += typed.notes
         return formats, notes
+
+
+def _refuse_versions(column: Column, raw: pl.Series) -> None:
+    figures = raw.filter(~raw.is_in(list(column.missing_markers))).str.strip_chars(PADDING)
+    if pair := telling_versions(set(figures)):
+        choices = joined(" or ", (type_option(column.name, one) for one in ("text", "number")))
+        both = " and ".join(map(quoted, pair))
+        doubt = f"Column {quoted(column.name)}: {both} could be versions or decimals. Use "
+        raise WhytreeError(doubt, choices, ".")
 
 
 def _asked(name: str, options: ReadOptions) -> ColumnType:
@@ -139,7 +155,7 @@ def _both(one: Notation, other: Notation) -> Notation:
     if other.holds:
         written = replace(written, **_notation_of_both(one, other))
     if one.words is None or other.words is None:
-        return one._replace(written=written)
+        return one._replace(written=written, words=None)
     words = pl.concat([one.words, other.words]).group_by("raw").sum()
     return one._replace(written=written, words=words)
 

@@ -169,22 +169,34 @@ def _are_codes(column: TextColumn, parts: pl.DataFrame) -> bool:
     if text.str.contains(_VERSION).all() and text.count():
         if heading_says(column.name, _VERSION_WORDS):
             return True
-        _refuse_versions(column)
+        if pair := telling_versions(set(text.drop_nulls().unique())):
+            doubt = f"and {quoted(pair[1])} could be versions or decimals"
+            raise column.ambiguity(text == pair[0], doubt, "text", "number")
     too_long = text.str.contains("^[0-9]{19,}$") & text.cast(pl.Int64, strict=False).is_null()
     is_code = text.str.contains(r"^\+?0[0-9]") | too_long
     return is_code.any() and text.str.contains(r"^\+?[0-9 ]+$").all()
 
 
-def _refuse_versions(column: TextColumn) -> None:
-    """No program writes the decimal 1.10 beside 1.1 or 1.9, nor 2.20 beside both 2.2 and 2.19."""
-    texts = set(column.figures.drop_nulls().unique())
-    for text in sorted(filter(_ROUND_VERSION.search, texts)):
+def may_be_versions(values: pl.Series) -> bool:
+    """Whether these decimals could all have been written as versions are."""
+    hundredths = (values * 100).round(6)
+    is_plain = (hundredths == hundredths.round()) & ~(hundredths % 100).is_between(1, 9)
+    return bool((is_plain & values.is_between(0, 10_000)).all())
+
+
+def telling_versions(texts: set[str]) -> tuple[str, str] | None:
+    """Two that put in doubt a column which is all like versions.
+
+    No program writes the decimal 1.10 beside 1.1 or 1.9, nor 2.20 beside both 2.2 and 2.19.
+    """
+    is_like = all(re.match(_VERSION, text) for text in texts)
+    for text in sorted(filter(_ROUND_VERSION.search, texts)) if is_like else ():
         major, minor = text.split(".")
         signs = [text[:-1], f"{major}.{int(minor) - 1}"]
         found = [one for one in signs if one in texts]
         if len(found) > (minor != "10"):
-            doubt = f"and {quoted(found[0])} could be versions or decimals"
-            raise column.ambiguity(column.figures == text, doubt, "text", "number")
+            return text, found[0]
+    return None
 
 
 def text_notes(column: TextColumn) -> list[str]:
