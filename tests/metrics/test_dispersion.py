@@ -166,3 +166,46 @@ def test_groups_may_straddle_partitions_and_be_too_many_to_keep(most_cells, tole
         for X in (new, dd.from_pandas(new.reset_index(drop=True), npartitions=3))
     )
     assert parted == pytest.approx(whole, rel=tolerance)
+
+
+def test_a_count_of_nothing_is_as_a_row_left_out():
+    table = customers("rate", 0).with_columns(n=pl.int_range(pl.len()) % 3)
+    model = fitted("rate", table, group="who", count="n").model
+    tables = table, table.filter(pl.col("n") > 0)
+    given, kept = (whytree.evaluate(model, one, one["y"], one["n"]) for one in tables)
+    assert given.auc_error == pytest.approx(kept.auc_error)
+
+
+def test_an_edit_scales_weights_that_hold_counts_to_the_effective_sample():
+    table = customers("rate", 0).with_columns(n=pl.int_range(pl.len()) % 3 + 1)
+    table = table.with_columns(w=pl.col("years") * 1000)
+    weights = (table["w"] * table["n"]).to_numpy()
+    model = fitted("rate", table, weight="w", count="n").model
+    edited = whytree.edit(model, table, table["y"], weights).model
+    kish = weights.sum() ** 2 / (weights**2).sum()
+    assert whytree.segments(edited)["weight"].sum() == pytest.approx(kish)
+
+
+def test_an_estimator_that_finds_groups_widens_its_intervals_too():
+    table = customers("rate", 0)
+    X = table.select("x", customer_id=pl.format("C{}", "who"))
+    model = whytree.AutoTreeClassifier(plan=PLAN).fit(X, table["y"])
+    low, high = bounds(whytree.segments(model, target_class=1), "rate")
+    errors = [*robust_errors("rate", table)]
+    assert (high - low) / 2 / norm.ppf(0.975) == pytest.approx(errors, rel=0.2)
+
+
+def test_a_later_file_may_write_its_groups_in_any_way(tmp_path):
+    old, new = customers("rate", 0), customers("rate", 1)
+    new.with_columns(pl.col("who").cast(str).replace("7", "A7")).write_csv(tmp_path / "later.csv")
+    lettered, numbered = (
+        fitted("rate", old, group="who", validate=later).scores.validation
+        for later in (tmp_path / "later.csv", new)
+    )
+    assert lettered.auc_error == pytest.approx(numbered.auc_error)
+
+
+def test_one_leaf_has_a_lift_of_one_and_no_interval():
+    table = customers("rate", 0)
+    scores = whytree.evaluate(fitted("rate", table, plan={"leaf": True}), table, table["y"])
+    assert scores.lift == pytest.approx(1) and np.isnan(scores.intervals["lift"]).all()

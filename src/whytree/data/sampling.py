@@ -144,8 +144,8 @@ def surveyed_rows(training: Training, weights: Array) -> Training:
 
 def as_fitted(training: Training, weights: Array, params: Mapping[str, Any]) -> Training:
     """The rows of some weight, with the weights taken as by the fit that had these `params`."""
-    if not weights.any() or ("count" in params) == ("weight" in params):
+    if not weights.any() or not ("count" in params or "weight" in params):
         return training.reweighted(weights)
     kept = training.reweighted((weights > 0).astype(float))
-    weigh = counted_rows if "count" in params else surveyed_rows
+    weigh = surveyed_rows if "weight" in params else counted_rows
     return weigh(kept, weights[weights > 0])

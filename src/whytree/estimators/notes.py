@@ -5,12 +5,13 @@ import traceback
 import warnings
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from whytree.algorithms.base import Algorithm
 from whytree.algorithms.design import copies_together, fit_minding_time
+from whytree.algorithms.dispersion import with_dispersion
 from whytree.data.hashing import row_hashes
 from whytree.data.headings import identifier_heading
 from whytree.data.training import Training
@@ -44,19 +45,24 @@ def fit_and_tell(algorithm: Algorithm, source: Source, rows: Training) -> Model:
 
 
 def _sized(algorithm: Algorithm, source: Source, rows: Training) -> Model:
-    """Fit with folds that keep people and copies together, and time in order."""
-    names, ways = rows.schema.names if rows.schema.named else [], []
+    """Fit with folds that keep people and copies together, and time in order.
+
+    The segments' intervals then allow for those groups, as those of `whytree.fit` do.
+    """
+    names, ways, params = rows.schema.names if rows.schema.named else [], [], dict[str, Any]()
     headed = (
         (at, _identifier(rows, at)) for at in range(len(names)) if identifier_heading(names[at])
     )
     if people := {at: one.n_groups for at, one in headed if one and one.is_person and one.n_groups}:
         person = max(people, key=people.__getitem__)
-        source = source.grouped_by(partial(_person_key, person))
+        source, params["group"] = source.grouped_by(partial(_person_key, person)), names[person]
         ways.append(f"rows with the same {printable(names[person])} held out together")
     elif together := copies_together(source):
-        source = together
+        source, params["copies"] = together, True
         ways.append("copies of a row held out together")
     model, _, date = fit_minding_time(algorithm.fit, source, cross_validates=True)
+    if params:
+        model = with_dispersion(replace(model, params=model.params | params), source)
     ways += [] if date is None else [f"the later rows by {printable(date)} held out"]
     note = f"The size of the tree was chosen with {', and '.join(ways)}."
     return replace(model, notes=(*model.notes, note)) if ways and model.pruning else model

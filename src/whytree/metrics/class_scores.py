@@ -281,6 +281,8 @@ class ClassScores(Scores):
         if self.focus is not None and (rate := float(self.support[self.focus]) / self.weight):
             low, high = wilson_interval(self.lift * rate, TOP_SHARE * n_effective)
             found["lift"] = low / rate, min(high / rate, 1 / TOP_SHARE)
+            if all(len(fold.probability) < 2 for fold in self.rankings[self.focus]):
+                found["lift"] = np.nan, np.nan  # A tree that ranks nothing has a lift of exactly 1.
             n_hits = self.support[self.focus] ** 2 / self.variances[self.focus].sum()
             found["caught"] = wilson_interval(self.caught, n_hits)
         return found

@@ -56,13 +56,18 @@ class Truth:
     def n_cases(self) -> int:
         return len(self.target) if self.counts is None else int(self.counts.sum())
 
+    @property
+    def _cases_in_each(self) -> Any:
+        """As a divisor. A row that stands for none has no weight to divide."""
+        return 1 if self.counts is None else self.counts.clip(1)
+
     @cached_property
     def variances(self) -> Array | None:
         """What each row adds to the variance of a weighted sum, per unit. None for 1 each."""
         if self.weights is None and self.groups is None and self.design_effect == 1:
             return None
         weights = np.ones(len(self.target)) if self.weights is None else self.weights
-        variances = weights**2 / (1 if self.counts is None else self.counts.clip(1))
+        variances = weights**2 / self._cases_in_each
         return variances * self._design_effect(weights)
 
     def _design_effect(self, weights: Array) -> float:
@@ -74,7 +79,7 @@ class Truth:
         by_group = np.bincount(np.unique(self.groups, return_inverse=True)[1], distance)
         if len(by_group) == 1 or not distance.any():
             return self.n_cases / len(by_group)
-        apart = (distance**2 / (1 if self.counts is None else self.counts)).sum()
+        apart = (distance**2 / self._cases_in_each).sum()
         return max(1.0, by_group @ by_group / apart * len(by_group) / (len(by_group) - 1))
 
 

@@ -30,7 +30,7 @@ from whytree.reasoning.contributions import contribution_columns
 from whytree.reasoning.row_rules import row_reasons, row_rules
 from whytree.text.messages import Option
 from whytree.text.wording import quoted
-from whytree.tree import Array, Model, unwrap
+from whytree.tree import Array, Column, Model, unwrap
 from whytree.tree.naming import class_texts
 from whytree.workflow.tables import FEW_NEW, Log, Roles, TableRows, opened, with_roles
 
@@ -111,12 +111,14 @@ def read_for(
     (optional if outcomes.are_optional else needed).extend(weighing)
     exposure = None if target == "unused" else outcomes.exposure_for(model)
     needed += [exposure] if exposure else []
+    # Only which cells are equal matters in a column of groups, so no cell of it is a slip.
+    keys = [Column(one, "category") for one in also if one not in schema.names]
     table = read(
         piece,
         options,
         columns=[*used, *needed],
         optional=optional,
-        schema=schema,
+        schema=replace(schema, columns=(*schema.columns, *keys)),
         keep_cells=keep_cells,
     )
     require_same_scale(replace(model, schema=schema), table.frame, table.formats, options.types)

@@ -100,7 +100,7 @@ def price_of_readability(model: Model, scores: HonestScores) -> list[str]:
         # The folds in time that sized the tree are not the hold-out that scores it.
         own = scores.unseen.skill
     return [
-        f"An unlimited ensemble has a skill of about {ensemble:.2f} on {where}, "
+        f"An unlimited ensemble has a skill of about {round(ensemble, 2) + 0:.2f} on {where}, "
         f"against this tree's {round(own, 2) + 0:.2f}."
     ]
 
