@@ -2,7 +2,7 @@
 
 import shlex
 from contextlib import suppress
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from whytree.cli.flag_names import worded
 from whytree.cli.flags import (
@@ -56,17 +56,10 @@ def fit(
     from whytree.workflow.options import FitOptions
 
     given = columns.options() | growing.options() | reading.options()
-    own: dict[str, Any] = {
-        "test_size": test_size,
-        "no_scores": no_scores,
-        "full": full,
-        "cluster": cluster,
-        "target_class": target_class,
-        "validate": validate,
-        "show_all": show_all,
-        "workbook": workbook,
-    }
-    with prepared(data, FitOptions.of(**given, **own, save=save, report=report)) as job:
+    given |= {"test_size": test_size, "no_scores": no_scores, "validate": validate}
+    given |= {"save": save, "report": report, "show_all": show_all, "workbook": workbook}
+    options = FitOptions.of(**given, full=full, cluster=cluster, target_class=target_class)
+    with prepared(data, options) as job:
         if as_json:
             note(*job.heading)
         else:
@@ -139,8 +132,4 @@ def steps(
         note(*job.heading, *job.problem.notes)
         with working() as progress:
             worked = job.steps(progress, **shown, decimals=decimals, anonymous=anonymous)
-    solution = worked.render(form, node_option="--node N")
-    if form == "text" and output is None:
-        say(solution)
-    else:
-        emit(solution, output)
+    emit(worked.render(form, node_option="--node N"), output, for_people=form == "text")

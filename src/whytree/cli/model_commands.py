@@ -30,7 +30,21 @@ if TYPE_CHECKING:
     from whytree.tree import Model
 
 
-def _loaded(path: str, target_class: str | None = None) -> "Model":
+def _loaded(
+    path: str,
+    target_class: str | None,
+    output: str | None,
+    *tables: str | None,
+    cluster: str | None = None,
+) -> "Model":
+    """The model, once it is sure that the output would overwrite neither it nor the tables."""
+    inputs = [path]
+    for table in filter(None, tables):
+        from whytree.workflow.tables import files_of
+
+        inputs += files_of(table, cluster)
+    check_outputs([output], inputs)
+
     from whytree.store.files import read_model
     from whytree.tree.naming import showing
 
@@ -64,11 +78,9 @@ def predict(
     Every row comes back in order. The output's ending chooses CSV, TSV, Parquet or Excel.
     """
     from whytree.workflow.prediction import Additions, predict_table
-    from whytree.workflow.tables import files_of
 
-    check_outputs([output], [model_file, *files_of(data, cluster)])
     refuse_unless(contributions, "with --contributions", class_=target_class)
-    model = _loaded(model_file, target_class)
+    model = _loaded(model_file, target_class, output, data, cluster=cluster)
     additions = Additions(proba, leaf, reason, unseen, contributions)
     refuse_unless(model.is_classifier, "to a model of classes", proba=proba)
     note(*predict_table(model, data, reading.parsed(), additions, output, cluster))
@@ -89,11 +101,9 @@ def evaluate(
     """Score a saved model on rows whose outcome is known, and check each segment."""
     from whytree.metrics.cost_text import cost_sentence
     from whytree.workflow.scoring import table_stability
-    from whytree.workflow.tables import files_of
 
     require_workbook(workbook)
-    check_outputs([workbook], [model_file, *files_of(data, cluster)])
-    model = _loaded(model_file, target_class)
+    model = _loaded(model_file, target_class, workbook, data, cluster=cluster)
     stability, notes = table_stability(model, data, reading.parsed(), outcomes.parsed(), cluster)
     note(*notes)
     if workbook is not None:
@@ -123,13 +133,10 @@ def refit(
 ) -> None:
     """Keep a model's rules, take its figures from new rows, and say what moved."""
     from whytree.workflow.refitting import refit_table
-    from whytree.workflow.tables import files_of
 
     require_files(save=save)
-    check_outputs([save], [model_file, *files_of(data, cluster)])
-    refresh, notes = refit_table(
-        _loaded(model_file, target_class), data, reading.parsed(), outcomes.parsed(), cluster
-    )
+    model = _loaded(model_file, target_class, save, data, cluster=cluster)
+    refresh, notes = refit_table(model, data, reading.parsed(), outcomes.parsed(), cluster)
     note(*notes)
     if save is not None:
         whytree.save(refresh.model, save)
@@ -149,11 +156,9 @@ def explain(
     as_json: Json = False,
 ) -> None:
     """Say why one row gets its prediction."""
-    check_outputs([], [model_file, data])
-
     from whytree.workflow.scoring import chosen_row, rows_for
 
-    model, rows, notes = rows_for(_loaded(model_file), data, reading.parsed())
+    model, rows, notes = rows_for(_loaded(model_file, None, None, data), data, reading.parsed())
     why = whytree.explain(model, chosen_row(rows, row), target_class=target_class)
     note(*notes)
     if as_json:
@@ -186,11 +191,10 @@ def segments(
     from whytree.tree.category_lists import FEW_CATEGORIES
     from whytree.tree.figures import figures_of
     from whytree.workflow.scoring import table_stability
-    from whytree.workflow.tables import files_of
 
-    check_outputs([output], [model_file, *files_of(data, cluster)])
+    model = _loaded(model_file, target_class, output, data, cluster=cluster)
     is_workbook = not as_json and check_table_path(output) == ".xlsx"
-    model, stability, notes = _loaded(model_file, target_class), None, list[str]()
+    stability, notes = None, list[str]()
     if data is not None:
         given = data, reading.parsed(), outcomes.parsed(), cluster
         stability, notes = table_stability(model, *given, target="optional")
@@ -250,14 +254,13 @@ def plot(
     weights = {"weight": outcomes.weight, "count": outcomes.count}
     refuse_unless(kind in ("confusion", "gains"), "to confusion and gains", **weights)
     refuse_unless(data is not None, "with DATA", row=row, **vars(outcomes), **vars(reading))
-    check_outputs([output], [model_file, data, test])
 
     from whytree.data.reading import resolve_name
     from whytree.draw.saving import TAKES_ROWS, format_of, save_plot
     from whytree.workflow.scoring import chosen_row, rows_for
 
+    model = saved = _loaded(model_file, None, output, data, test)
     format_of(output)
-    model = saved = _loaded(model_file)
     options: dict[str, Any] = (
         of_tree | naming.options(model) | {"target_class": target_class, "title": title}
     )
@@ -332,11 +335,10 @@ def export(
     refuse_unless(table is not None, "with --table", proba=proba, leaf=leaf, name=name)
     if to == "onnx" and output in (None, "-") and sys.stdout.isatty():
         raise WhytreeError("ONNX is binary. Name a file for it, as in -o model.onnx.")
-    check_outputs([output], [model_file])
 
+    model = _loaded(model_file, None, output)
     options: dict[str, Any] = of_sql | {"max_depth": max_depth, "time_zone": time_zone}
-    options["target_class"] = target_class
-    options["show_all"] = show_all
+    options |= {"target_class": target_class, "show_all": show_all}
     options |= dict.fromkeys(["show_nodes", "show_weights", "exact"], details)
     given = {
         key: value for key, value in options.items() if value is not None and value is not False
@@ -344,10 +346,9 @@ def export(
     if to == "plan" and Path(output or "").suffix.lower() == ".json":
         from whytree.tree.plan import plan_of
 
-        emit_json(plan_of(_loaded(model_file)), output)
+        emit_json(plan_of(model), output)
         return
     exporter = getattr(whytree, f"export_{'graphviz' if to == 'dot' else to}")
-    model = _loaded(model_file)
     _write(exporter(model, **given, **naming.options(model)), to, output)
 
 
@@ -361,7 +362,5 @@ def _write(exported: Any, form: str, output: str | None) -> None:
             raise WhytreeError(
                 "This tree is too deep to write as nested JSON. Use --to text or --to python."
             ) from None
-    elif form == "text" and output is None:
-        say(exported)
     else:
-        emit(exported, output)
+        emit(exported, output, for_people=form == "text")

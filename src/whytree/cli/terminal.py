@@ -83,10 +83,10 @@ def working() -> Iterator[Callable[[float, int], None]]:
         yield advance
 
 
-def emit(text: str, path: str | None = None) -> None:
-    """Write a document for programs: exact and in UTF-8, unless a terminal is to show it."""
+def emit(text: str, path: str | None = None, *, for_people: bool = False) -> None:
+    """Write a document: exact and in UTF-8, unless it is printed for people or on a terminal."""
     text = text.removesuffix("\n") + "\n"
-    if path in (None, "-") and sys.stdout.isatty():
+    if (for_people and path is None) or (path in (None, "-") and sys.stdout.isatty()):
         say(text)
     else:
         emit_bytes(text.encode(errors="backslashreplace"), path)

@@ -78,9 +78,7 @@ class SampleSums:
 
     @classmethod
     def of_table(cls, model: Model, X: Any, y: Any, sample_weight: Any) -> "SampleSums":
-        located = locate(model, X)
-        truth = truth_of(model, y, sample_weight, len(located.node))
-        return cls.of(model, located, replace(truth, groups=groups_in(model, X)))
+        return cls.of(model, *located_truth(model, X, y, sample_weight))
 
     @classmethod
     def of_training(cls, model: Model, rows: Training, scored: bool = True) -> "SampleSums":
@@ -157,6 +155,15 @@ def _require_rates(model: Model, y: Array, exposure: Array | None) -> None:
             f"This tree predicts {events} per unit of {unit}. Give {events} ÷ {unit} as y, and "
             f"{unit} as sample_weight."
         )
+
+
+def located_truth(
+    model: Model, X: Any, y: Any, weights: Any, counts: Any = None, n_jobs: int | None = None
+) -> tuple[Located, Truth]:
+    """Where a table's rows end; and their outcomes, weights and groups."""
+    located = locate(model, X, n_jobs)
+    truth = truth_of(model, y, weights, len(located.node), counts)
+    return located, replace(truth, groups=groups_in(model, X))
 
 
 def truth_of(model: Model, y: Any, sample_weight: Any, n_rows: int, counts: Any = None) -> Truth:

@@ -128,11 +128,8 @@ def read_for(
     weight, counts = (one if one in present else None for one in (outcomes.weight, outcomes.counts))
     roles = Roles(features, name if has_target else None, weight, counts, exposure=exposure)
     rows = with_roles(table, roles)
-    # What the reader says of an identifier may quote its values.
-    hushed = [quoted(one) for one in also if one not in used]
-    remarks = tuple(one for one in rows.log.remarks if not any(name in one for name in hushed))
-    log = replace(rows.log, remarks=remarks, lacking=frozenset(weighing) - present)
-    rows = replace(rows, log=log)
+    log = rows.log.silent_on(one for one in also if one not in used)
+    rows = replace(rows, log=replace(log, lacking=frozenset(weighing) - present))
     return replace(model, schema=replace(model.schema, named=True)), table, rows
 
 

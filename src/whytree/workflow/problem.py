@@ -99,15 +99,7 @@ def _telling(y: pl.Series) -> pl.Series:
 def problem_in(pieces: Pieces, options: FitOptions) -> Problem:
     roles, set_aside, notes = _roles(pieces, options)
     digest = pieces.surveyed(roles.columns, partial(_Digest.of, roles))
-    if not digest.n_rows:
-        if roles.exposure:
-            raise WhytreeError("No row has both a target and an exposure above zero to learn from.")
-        if roles.weight or roles.counts:
-            raise WhytreeError("No row has both a target and a weight above zero to learn from.")
-        fault = f"The target {quoted(roles.target)} has no values. Name it with "
-        raise WhytreeError(fault, Option("target"), ".")
-    if digest.weight_sums[1] < 1e-60:
-        raise WhytreeError("The weights are all nearer to 0 than 1e-30. Multiply them up.")
+    _require_rows(digest, roles)
     classify, guesses = _is_classification(digest.target, digest.n_rows, options)
     may_be_counts = bool(roles.counts or (roles.weight and not digest.has_fractions))
     has_room = pieces.has_room_for_counts(digest.n_rows, roles.counts)
@@ -128,14 +120,22 @@ def problem_in(pieces: Pieces, options: FitOptions) -> Problem:
         roles = roles._replace(weight=None, counts=roles.weight)
     elif roles.weight:
         notes.append(_survey_note(roles.weight, source, may_be_counts and not roles.counts))
-    # What the reader says of a column may quote its values.
-    people = [quoted(one.name) for one in set_aside if one.is_person]
-    people += [quoted(roles.group)] if roles.group else []
-    remarks = tuple(one for one in digest.log.remarks if not any(name in one for name in people))
-    read = pieces.notes(replace(digest.log, remarks=remarks))
+    people = [one.name for one in set_aside if one.is_person]
+    read = pieces.notes(digest.log.silent_on(filter(None, [*people, roles.group])))
     names = [one.name for one in set_aside]
     is_guessed = options.target is None and not pieces.marks_target
     return Problem(source, rows, roles, is_guessed, names, [*read, *guesses, *notes])
+
+
+def _require_rows(digest: _Digest, roles: Roles) -> None:
+    if not digest.n_rows and (roles.exposure or roles.weight or roles.counts):
+        what = "an exposure" if roles.exposure else "a weight"
+        raise WhytreeError(f"No row has both a target and {what} above zero to learn from.")
+    if not digest.n_rows:
+        fault = f"The target {quoted(roles.target)} has no values. Name it with "
+        raise WhytreeError(fault, Option("target"), ".")
+    if digest.weight_sums[1] < 1e-60:
+        raise WhytreeError("The weights are all nearer to 0 than 1e-30. Multiply them up.")
 
 
 def _rows(roles: Roles, classify: bool, table: Table, piece: int) -> TableRows:

@@ -16,20 +16,19 @@ from whytree.errors import WhytreeError
 from whytree.grow.refit import routed
 from whytree.metrics.evaluation import (
     SampleSums,
+    located_truth,
     require_outcomes,
     stability_of,
-    truth_of,
     unweighted,
 )
-from whytree.metrics.groups import groups_in
 from whytree.metrics.scores import Truth
 from whytree.metrics.stability import Stability
-from whytree.predict import Located, locate
+from whytree.predict import Located
 from whytree.text.messages import Option
 from whytree.text.wording import count_text, counted, listed, quoted
 from whytree.tree import Counts, Model, as_model
 from whytree.workflow.prediction import Outcomes
-from whytree.workflow.scoring import read_outcomes
+from whytree.workflow.scoring import OutcomeReader
 from whytree.workflow.tables import Log, opened
 
 T = TypeVar("T")
@@ -77,22 +76,16 @@ class Refresh:
 
 
 def refit_table(
-    model: Model,
-    data: str,
-    options: ReadOptions,
-    outcomes: Outcomes,
-    cluster: str | None,
+    model: Model, data: str, options: ReadOptions, outcomes: Outcomes, cluster: str | None
 ) -> tuple[Refresh, list[str]]:
     """With notes on the reading. Unless others are named, the fit's weights and counts are used."""
     outcomes = outcomes.as_fitted(model)
     with opened(data, options, cluster) as pieces:
-        kept = pieces.kept(partial(_read, model, options, outcomes, pieces.n_jobs))
+        kept = pieces.kept(partial(_read, OutcomeReader(model, options, outcomes, pieces.n_jobs)))
         log = kept.summed(_log_of)
         named = zip(_WEIGHING, (outcomes.weight, outcomes.counts), strict=True)
         weighing = {key: name for key, name in named if name and name not in log.lacking}
-        refresh = _refresh(model, _Rows(kept.summed), weighing)
-    lacking = () if weighing or log.lacking or model.target.exposure else unweighted(model)
-    return refresh, [*pieces.notes(log), *lacking]
+        return _refresh(model, _Rows(kept.summed), weighing), pieces.notes(log)
 
 
 @dataclass(frozen=True)
@@ -125,17 +118,12 @@ def _log_of(piece: _Piece) -> Log:
 
 
 def _given(model: Model, X: Any, y: Any, sample_weight: Any) -> _Piece:
-    located = locate(model, X)
-    truth = truth_of(model, y, sample_weight, len(located.node))
-    truth = replace(truth, groups=groups_in(model, X))
-    return _Piece(_training(model, located, truth), Log())
+    return _Piece(_training(model, *located_truth(model, X, y, sample_weight)), Log())
 
 
-def _read(
-    model: Model, options: ReadOptions, outcomes: Outcomes, n_jobs: int | None, piece: Any
-) -> _Piece:
-    located, truth, log = read_outcomes(model, options, outcomes, "needed", n_jobs, piece)
-    return _Piece(_training(model, located, truth), log)
+def _read(reader: OutcomeReader, piece: Any) -> _Piece:
+    located, truth, log = reader.read(piece)
+    return _Piece(_training(reader.model, located, truth), log)
 
 
 def _training(model: Model, located: Located, truth: Truth) -> Training:

@@ -8,11 +8,11 @@ import polars as pl
 
 from whytree.data.reading import ReadOptions
 from whytree.errors import WhytreeError
-from whytree.metrics.evaluation import SampleSums, stability_of, truth_of, unweighted
-from whytree.metrics.groups import grouping_columns, groups_in
+from whytree.metrics.evaluation import SampleSums, located_truth, stability_of, unweighted
+from whytree.metrics.groups import grouping_columns
 from whytree.metrics.scores import Truth
 from whytree.metrics.stability import Stability
-from whytree.predict import Located, locate
+from whytree.predict import Located
 from whytree.text.wording import counted, quoted
 from whytree.tree import Model
 from whytree.workflow.prediction import Outcomes, read_for, routing_log
@@ -23,11 +23,19 @@ def rows_for(
     model: Model, path: str, options: ReadOptions, *outcomes: Outcomes, **how: Any
 ) -> tuple[Model, TableRows, list[str]]:
     """`read_for` a file in memory, with its notes."""
-    model, _, rows = read_for(model, path, options, *outcomes, **how)
+    model, rows = _read(model, path, options, *outcomes, **how)
     if rows.y is not None and rows.y.is_empty():
         raise WhytreeError(f"No row has both a weight and a value of {quoted(rows.y.name)}.")
-    lacking = unweighted(model) if rows.y is not None and rows.weights is None else ()
-    return model, rows, [rows.log.summary, *rows.log.sentences(), *lacking]
+    return model, rows, [rows.log.summary, *rows.log.sentences()]
+
+
+def _read(model: Model, *given: Any, **how: Any) -> tuple[Model, TableRows]:
+    """`read_for`, with a note if the model's rows were weighed and these are not."""
+    model, _, rows = read_for(model, *given, **how)
+    if rows.y is None or rows.weights is not None or rows.log.lacking:
+        return model, rows
+    remarks = (*unweighted(model), *rows.log.remarks)
+    return model, replace(rows, log=replace(rows.log, remarks=remarks))
 
 
 def chosen_row(rows: TableRows, number: int) -> pl.DataFrame:
@@ -40,9 +48,33 @@ def chosen_row(rows: TableRows, number: int) -> pl.DataFrame:
 
 
 @dataclass(frozen=True)
+class OutcomeReader:
+    """Reads any piece of a table for one model."""
+
+    model: Model
+    options: ReadOptions
+    outcomes: Outcomes
+    n_jobs: int | None
+    target: Literal["needed", "optional"] = "needed"
+
+    def read(self, piece: Any) -> tuple[Located, Truth, Log]:
+        """Where its rows end, their outcomes, and what the user should know of them."""
+        how = {"target": self.target, "also": grouping_columns(self.model)}
+        model, rows = _read(self.model, piece, self.options, self.outcomes, **how)
+        given = rows.X, rows.y, rows.weights, rows.counts
+        located, truth = located_truth(model, *given, self.n_jobs)
+        return located, truth, routing_log(model, rows, located)
+
+
+@dataclass(frozen=True)
 class _Measured:
     sample: SampleSums
     log: Log
+
+    @classmethod
+    def of(cls, reader: OutcomeReader, piece: Any) -> "_Measured":
+        located, truth, log = reader.read(piece)
+        return cls(SampleSums.of(reader.model, located, truth), log)
 
     def __add__(self, other: "_Measured") -> "_Measured":
         return _Measured(self.sample + other.sample, self.log + other.log)
@@ -60,42 +92,6 @@ def table_stability(
 ) -> tuple[Stability, list[str]]:
     """How the model does on a path or a frame, beside its training rows; and notes."""
     with opened(data, options, cluster, model.target.name) as pieces:
-        work = partial(_measured, model, options, outcomes, target, pieces.n_jobs)
-        measured = pieces.summed(work)
-    is_weighed = (
-        outcomes.weight
-        or outcomes.counts
-        or model.target.exposure
-        or measured.sample.scores is None
-    )
-    notes = [*pieces.notes(measured.log), *(() if is_weighed else unweighted(model))]
-    return stability_of(model, measured.sample, training), notes
-
-
-def _measured(
-    model: Model,
-    options: ReadOptions,
-    outcomes: Outcomes,
-    target: Literal["needed", "optional"],
-    n_jobs: int | None,
-    piece: Any,
-) -> _Measured:
-    located, truth, log = read_outcomes(model, options, outcomes, target, n_jobs, piece)
-    return _Measured(SampleSums.of(model, located, truth), log)
-
-
-def read_outcomes(
-    model: Model,
-    options: ReadOptions,
-    outcomes: Outcomes,
-    target: Literal["needed", "optional"],
-    n_jobs: int | None,
-    piece: Any,
-) -> tuple[Located, Truth, Log]:
-    """Where a piece's rows end, their outcomes, and what the user should know of them."""
-    also = grouping_columns(model)
-    model, _, rows = read_for(model, piece, options, outcomes, target=target, also=also)
-    located = locate(model, rows.X, n_jobs)
-    truth = truth_of(model, rows.y, rows.weights, len(rows.X), rows.counts)
-    truth = replace(truth, groups=groups_in(model, rows.X))
-    return located, truth, routing_log(model, rows, located)
+        reader = OutcomeReader(model, options, outcomes, pieces.n_jobs, target)
+        measured = pieces.summed(partial(_Measured.of, reader))
+    return stability_of(model, measured.sample, training), pieces.notes(measured.log)

@@ -5,7 +5,7 @@ A table in memory is one piece. `cluster_table` has the same methods for many.
 
 import os
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from copy import copy
 from dataclasses import dataclass, field, replace
@@ -84,6 +84,12 @@ class Log:
             frozenset.intersection(*empty),
             self.lacking | other.lacking,
         )
+
+    def silent_on(self, identifiers: Iterable[str]) -> "Log":
+        """Without what the reader says of these columns, which may quote their values."""
+        names = list(map(quoted, identifiers))
+        kept = (one for one in self.remarks if not any(name in one for name in names))
+        return replace(self, remarks=tuple(kept))
 
     def sentences(self) -> list[str]:
         events = self.events.items()
