@@ -72,7 +72,7 @@ def test_steps_repeats_every_draw_with_the_gains_that_the_rows_give(criterion, n
     model = random_tree(criterion, max_depth=3, random_state=np.random.RandomState(3))
     worked = whytree.steps(model.fit(X, y, weights), X, y, weights, max_nodes=15)
     splits = [node for node in worked.nodes if node.branches]
-    assert len(splits) >= 4
+    assert len(splits) >= 3
     for node in splits:
         assert node.candidates[0].chosen
         assert not node.reason

@@ -212,8 +212,8 @@ def _from_pandas(column: Any, name: str) -> Series:
         times = getattr(column, "array", column)
         utc = column.to_numpy("datetime64[us]")
         return Moments(utc, True, lambda: times.tz_localize(None).to_numpy("datetime64[us]"))
-    if getattr(dtype, "storage", None) == "pyarrow":
-        # Twice as quick as pandas's own way to the same call.
+    if getattr(dtype, "storage", None) == "pyarrow" and len(column):
+        # Twice as quick as pandas's own way to the same call. PyArrow 21 fails with no rows.
         text = getattr(column, "array", column).__arrow_array__()
         found = text.dictionary_encode(null_encoding="encode").combine_chunks()
         return _typed(column, found.dictionary.to_pylist(), found.indices.to_numpy(), name)
