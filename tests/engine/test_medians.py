@@ -3,6 +3,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from pytest import approx
+from references import require_mended_scikit_learn
 from scipy.stats import quantile_test
 from sklearn import metrics
 from sklearn.tree import DecisionTreeRegressor as Reference
@@ -23,6 +24,8 @@ def houses(n_rows=600, seed=0):
 
 @pytest.mark.parametrize("weighted", [False, True])
 def test_the_tree_is_scikit_learns_where_no_splits_tie(weighted):
+    if weighted:
+        require_mended_scikit_learn()
     rng = np.random.default_rng(1)
     X = rng.normal(size=(1500, 4)).astype(np.float32)
     y = 3 * X[:, 0] + X[:, 1] * X[:, 2] + rng.standard_t(2, len(X))

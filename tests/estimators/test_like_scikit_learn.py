@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 import sklearn.tree
 from naive import same_tree
+from references import require_mended_scikit_learn
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.exceptions import NotFittedError
 from sklearn.model_selection import GridSearchCV
@@ -133,6 +134,7 @@ def test_their_parameters_make_our_estimator(criterion, max_features):
 
 @pytest.mark.parametrize("criterion", ["entropy", "squared_error"])
 def test_the_arrays_and_methods_of_the_tree(criterion):
+    require_mended_scikit_learn()
     ours, theirs, (X, y, weights) = pair_and_table(criterion, max_depth=3)
     X[np.random.default_rng(1).random(X.shape) < 0.1] = np.nan
     ours, theirs = (one.fit(X, y, weights).tree_ for one in (ours, theirs))

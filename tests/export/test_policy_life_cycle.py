@@ -15,6 +15,7 @@ import polars as pl
 import pytest
 from agreement import check_onnx, check_python
 from browser import chromium
+from references import require_mended_scikit_learn
 from report_form import check_form
 from scoring_engine import check_pmml
 from sklearn.base import clone, is_classifier
@@ -145,6 +146,8 @@ def check_sklearn(model, rows):
     except whytree.WhytreeError as error:
         assert re.search("categories of|dates of|costs|none of its columns", str(error))
         return
+    if theirs.criterion == "absolute_error":
+        require_mended_scikit_learn()
     numbers = rows.select(theirs.feature_names_in_.tolist()).cast(pl.Float64)
     # An import needs rows in every leaf, and a refit may leave one empty.
     imported = [whytree.from_sklearn(theirs, numbers)] if model.tree_.weight.all() else []

@@ -9,6 +9,7 @@ import pandas as pd
 import pytest
 import sklearn.tree
 from random_trees import COLUMNS, random_model, random_rows, with_estimates
+from references import require_mended_scikit_learn
 from sklearn.ensemble import RandomForestClassifier
 from sklearn.exceptions import NotFittedError
 from tables import EXAMPLES
@@ -45,6 +46,8 @@ def assert_same_answers(one, other, X, tolerance=1e-15):
     ids=repr,
 )
 def test_an_export_answers_and_ranks_columns_alike(model):
+    if getattr(model, "criterion", None) == "absolute_error":
+        require_mended_scikit_learn()
     y = SPECIES if hasattr(model, "predict_proba") else SIZES["body_mass_g"].fillna(4000)
     X = SIZES.drop(columns="body_mass_g").assign(male=PENGUINS["sex"] == "male")
     theirs = pickle.loads(pickle.dumps(to_sklearn(model.fit(X, y))))
@@ -161,6 +164,8 @@ def around_thresholds(tree, n_rows=3000):
     ids=repr,
 )
 def test_an_import_answers_alike_beside_every_threshold(theirs, tmp_path):
+    if theirs.criterion == "absolute_error":
+        require_mended_scikit_learn()
     rng = np.random.default_rng(0)
     X, y = rng.normal(size=(300, 2)), rng.integers(1, 4, 300)
     X[(y == 3) & (rng.random(300) < 0.5), 0] = np.nan
@@ -182,6 +187,7 @@ def test_an_import_has_short_rules_pictures_and_sql():
     assert "43.35" in whytree.export_html(ours, SIZES, SPECIES)
     scored = duckdb.sql(whytree.export_sql(ours, table="SIZES")).df()
     assert scored["prediction"].tolist() == theirs.predict(SIZES).tolist()
+    require_mended_scikit_learn()
     drawn = sklearn.tree.ExtraTreeClassifier(max_depth=2, random_state=0).fit(SIZES, SPECIES)
     worked = str(whytree.steps(from_sklearn(drawn), SIZES, SPECIES))
     assert "scikit-learn chose it" in " ".join(worked.split())
