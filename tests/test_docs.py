@@ -59,6 +59,12 @@ def test_the_readme_shows_the_real_output():
     assert whytree("", *commands(PAGES[0])[0]).out == blocks(PAGES[0], "text")[0]
 
 
+@pytest.mark.usefixtures("_beside_the_examples")
+def test_the_steps_page_quotes_the_real_output():
+    page = ROOT / "docs" / "steps.md"
+    assert blocks(page, "text")[0] in whytree("", *commands(page)[0]).out
+
+
 def prose(page):
     return re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
 
