@@ -209,3 +209,11 @@ def test_one_leaf_has_a_lift_of_one_and_no_interval():
     table = customers("rate", 0)
     scores = whytree.evaluate(fitted("rate", table, plan={"leaf": True}), table, table["y"])
     assert scores.lift == pytest.approx(1) and np.isnan(scores.intervals["lift"]).all()
+
+
+def test_copies_are_found_in_an_array_too():
+    table = customers("rate", 0, 600, 1)
+    X, y = table[["x", "years"]].to_numpy(), table["y"].to_numpy()
+    model = whytree.AutoTreeClassifier(plan=PLAN | {"split": 0}).fit(X.repeat(3, 0), y.repeat(3))
+    once, copied = (whytree.evaluate(model, X.repeat(n, 0), y.repeat(n)) for n in (1, 5))
+    assert copied.accuracy_error == pytest.approx(once.accuracy_error, rel=0.01)

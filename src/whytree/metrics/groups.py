@@ -7,7 +7,7 @@ import polars as pl
 from whytree.data.cells import Cells
 from whytree.data.frames import Frame
 from whytree.data.identifiers import group_keys
-from whytree.data.series import Coded, Numbers, Series
+from whytree.data.series import Coded, Numbers, Series, library_of
 from whytree.data.training import Training
 from whytree.text.wording import quoted
 from whytree.tree import Array, Model
@@ -24,9 +24,13 @@ def groups_in(model: Model, X: Any) -> Array | None:
     """A key for each row, if `X` has those columns."""
     if not (names := grouping_columns(model)) or isinstance(X, Cells | Training):
         return None
-    if (frame := Frame(X)).names is None or not set(names) <= set(frame.names):
+    if library_of(X) == "scipy":
+        return None  # Every column would have to be made dense.
+    frame = Frame(X)
+    own = frame.names if model.schema.named and frame.names else model.schema.names
+    if not set(names) <= (position := {name: at for at, name in enumerate(own)}).keys():
         return None
-    columns = {name: _values(frame.series(frame.names.index(name))) for name in names}
+    columns = {name: _values(frame.series(position[name])) for name in names}
     if model.params.get("group"):
         return group_keys(columns[names[0]])
     return pl.DataFrame(columns).hash_rows().to_numpy()
