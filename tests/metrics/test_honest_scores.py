@@ -7,7 +7,7 @@ from sklearn.dummy import DummyRegressor
 from sklearn.metrics import r2_score, roc_auc_score
 from sklearn.model_selection import cross_val_predict
 
-from whytree import DecisionTreeClassifier, DecisionTreeRegressor
+from whytree import DecisionTreeClassifier, DecisionTreeRegressor, fit, segments
 from whytree.algorithms import configured
 from whytree.data.folds import folds
 from whytree.data.training import training_set
@@ -88,3 +88,13 @@ def test_tiny_tables_and_classes_of_one_row_get_a_remark():
 def test_costs_in_words(costs, words):
     model = replace(random_model(0, n_classes=len(costs)), costs=np.array(costs, float))
     assert cost_sentence(model) == words
+
+
+@pytest.mark.parametrize("options", [{}, {"group": "who"}, {"algorithm": "cart"}])
+def test_a_fold_without_events_costs_the_score_and_not_the_fit(options):
+    table = {"x": np.linspace(0, 1, 60), "who": np.arange(60) // 2, "years": np.full(60, 0.5)}
+    result = fit(table | {"claims": np.eye(60)[7] * 3}, exposure="years", **options)
+    leaves = segments(result)
+    assert (leaves["events"].sum(), leaves["exposure"].sum()) == pytest.approx((3, 30))
+    assert result.scores.unseen is None
+    assert ["events are too few" in note for note in result.scores.remarks] == [True]

@@ -281,9 +281,13 @@ def _signs(training: Training) -> Array:
     return np.array([np.count_nonzero(training.target < 0), np.count_nonzero(training.target)])
 
 
+class NotCountsError(WhytreeError):
+    """A fold may have no events, though its table has some."""
+
+
 def _require_counts(training: Source) -> None:
     n_negative, n_nonzero = training.summed(_signs)
     if n_negative or not n_nonzero:
-        raise WhytreeError(
+        raise NotCountsError(
             "The poisson criterion needs a target with no negative value and a positive sum."
         )

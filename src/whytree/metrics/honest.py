@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import partial
 from typing import Any
 
+from whytree.algorithms.base import NotCountsError
 from whytree.grow.source import Source
 from whytree.metrics.evaluation import scores_on
 from whytree.metrics.scores import Scores
@@ -77,7 +78,12 @@ def honest_scores(
         return held.summed(partial(scores_on, fitted, fitted.observed[0], n_jobs=n_jobs))
 
     seen = scored(model, training)
-    parts = [scored(refit(learning), held) for learning, held in pairs]
+    try:
+        parts = [scored(refit(learning), held) for learning, held in pairs]
+    except NotCountsError:
+        # The other folds alone would flatter the tree, since this one holds every event.
+        why = "The events are too few to hold some out and learn from others: no rows are unseen."
+        return HonestScores(seen, remarks=(why,))
     unseen = seen.pooled(parts, model) if parts else None
     remarks = seen.warnings(unseen)
     if unseen is not None and unseen.n_rows < FEW_ROWS:

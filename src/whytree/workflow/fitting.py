@@ -114,7 +114,7 @@ class Job:
         if problem.source is not self.problem.source:
             pairs = _folds(problem, self.options)
         scores = honest_scores(model, problem.source, refit, pairs, self.algorithm.n_jobs)
-        sampling, how = _held_out(problem, scores, self.options)
+        sampling, how = _held_out(problem, scores, self.options, pairs)
         leaks = leak_notes(model, problem.source, self.missing[0], scores)
         how += [_BY_EYE] * bool(self.algorithm.given_plan and scores.unseen is not None)
         scores = replace(scores, sampling=sampling)
@@ -160,7 +160,9 @@ def _folds(problem: Problem, options: FitOptions) -> Sequence[tuple[Any, Any]]:
     return folds(problem.source, seed, n_folds, options.test_size)
 
 
-def _held_out(problem: Problem, scores: HonestScores, options: FitOptions) -> tuple[str, list[str]]:
+def _held_out(
+    problem: Problem, scores: HonestScores, options: FitOptions, pairs: Sequence[Any]
+) -> tuple[str, list[str]]:
     """How rows were held out, if not at random: in a word or two, and in sentences."""
     group, time, ways = problem.roles.group, problem.roles.time, dict[str, str]()
     if group is not None:
@@ -173,7 +175,7 @@ def _held_out(problem: Problem, scores: HonestScores, options: FitOptions) -> tu
             f"{why or 'The'} held-out rows are the latest by {printable(time)}, and only earlier "
             "ones are learnt from."
         )
-    if options.no_scores or not ways:
+    if options.no_scores or not ways or (pairs and scores.unseen is None):
         return "", []
     if scores.unseen is None:
         return "", ["There are too few groups or times to test on some, so no rows are unseen."]
