@@ -217,3 +217,16 @@ def test_copies_are_found_in_an_array_too():
     model = whytree.AutoTreeClassifier(plan=PLAN | {"split": 0}).fit(X.repeat(3, 0), y.repeat(3))
     once, copied = (whytree.evaluate(model, X.repeat(n, 0), y.repeat(n)) for n in (1, 5))
     assert copied.accuracy_error == pytest.approx(once.accuracy_error, rel=0.01)
+
+
+@pytest.mark.parametrize("kind", ["rate", "mean"])
+def test_the_scores_intervals_allow_for_groups_that_are_scattered_over_partitions(kind):
+    table = customers(kind, 1).sample(fraction=1, shuffle=True, seed=0)
+    model = fitted(kind, customers(kind, 0), group="who").model
+    parts = dd.from_pandas(table.to_pandas(), npartitions=10)
+    error = whytree.evaluate(model, parts, parts["y"]).skill_error
+    apart = whytree.evaluate(fitted(kind, customers(kind, 0)), table, table["y"]).skill_error
+    distance = table.select("who", pl.col("y") - pl.col("y").mean())
+    by_group = distance.group_by("who").sum()["y"]
+    design_effect = (by_group**2).sum() / (distance["y"] ** 2).sum() * 200 / 199
+    assert error == pytest.approx(apart * design_effect**0.5)

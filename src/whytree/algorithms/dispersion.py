@@ -68,7 +68,19 @@ class GroupSums:
         """`rows` have a `Training`'s target, weights, counts and groups."""
         size, whole = model.tree.node_count, (slice(None), located.node, np.ones(len(located.node)))
         row, node, share = located.parts() if model.tree.spreads else whole
-        y, node = _amounts(model, rows.target[row], node), node.astype(np.intp)
+        y = _amounts(model, rows.target[row], node)
+        return cls._of_parts(rows, row, node.astype(np.intp), share, y, size)
+
+    @classmethod
+    def of_target(cls, model: Model, rows: Any) -> "GroupSums":
+        """Of the whole table as one node, for its `design_effect`."""
+        y = rows.target - (0 if model.is_classifier else model.observed[0, 0])
+        return cls._of_parts(rows, slice(None), np.zeros(len(y), np.intp), np.ones(len(y)), y, 1)
+
+    @classmethod
+    def _of_parts(
+        cls, rows: Any, row: Any, node: Array, share: Array, y: Array, size: int
+    ) -> "GroupSums":
         weight = share if rows.weights is None else share * rows.weights[row]
         counts = weight > 0 if rows.counts is None else rows.counts[row]
         each, total = weight / np.maximum(counts, 1), weight * y
@@ -146,6 +158,16 @@ class GroupSums:
         # As Korn and Graubard do, for a variance that few groups estimate.
         n_telling = np.minimum(freedom + _POOLED_SAY / 2, max(1, freedom[pools].sum()))
         return least + excess * np.polyval(_T_OVER_Z, 1 / n_telling) ** 2
+
+    def design_effect(self) -> float:
+        """How many times more one node's mean varies than if its rows were independent."""
+        whole = self.sums.sum(axis=1)
+        n_groups, mean = np.count_nonzero(self.sums[_WEIGHT]), _ratio(whole[_TOTAL], whole[_WEIGHT])
+        apart = whole[_TT] - 2 * mean * whole[_WT] + mean**2 * whole[_WW]
+        if n_groups < 2 or apart <= 1e-12 * whole[_TT]:
+            return _ratio(whole[_ROWS], float(n_groups))
+        errors = self.sums[_TOTAL] - mean * self.sums[_WEIGHT]
+        return max(1.0, errors @ errors / apart * n_groups / (n_groups - 1))
 
     def residuals(self, size: int) -> Any:
         """A sparse row per node, by group. The product of two is their figures' correlation."""

@@ -120,6 +120,15 @@ class ClassScores(Scores):
         rankings = (map(np.concatenate, zip(*own, strict=True)) for own in both.rankings)
         return replace(both, rankings=tuple((Ranking.of(*sums),) for sums in rankings))
 
+    def widened(self, design_effect: float) -> "ClassScores":
+        factors = np.array([1, 1, 1, design_effect, design_effect])[:, None]
+        return replace(
+            self,
+            variances=self.variances * design_effect,
+            brier=self.brier * [1, design_effect, design_effect],
+            rankings=tuple(tuple(Ranking(*factors * one) for one in own) for own in self.rankings),
+        )
+
     @classmethod
     def pooled(cls, folds: list["ClassScores"], model: Model) -> "ClassScores":
         usual = int(model.decisions[0])

@@ -50,11 +50,41 @@ def require_outcomes(y: Any) -> None:
 
 
 @dataclass(frozen=True)
+class ScoreSums:
+    """The scores of some rows as if they were independent. The parts of a table add up."""
+
+    scores: Scores
+    groups: GroupSums | None
+    """A group may have rows in every part, so only the whole tells the design effect."""
+
+    @classmethod
+    def of(cls, model: Model, located: Located, truth: Truth) -> "ScoreSums":
+        scores = scores_type(model).of(model, located, truth, model.observed[0])
+        return cls(scores, None if truth.groups is None else GroupSums.of_target(model, truth))
+
+    @classmethod
+    def of_training(cls, model: Model, n_jobs: int | None, rows: Training) -> "ScoreSums":
+        return cls.of(model, route(model.tree, rows.cells, n_jobs), Truth.of(rows))
+
+    def __add__(self, other: "ScoreSums") -> "ScoreSums":
+        return ScoreSums(self.scores + other.scores, _both(self.groups, other.groups))
+
+    def finished(self, supposed: float = 1.0) -> Scores:
+        """`supposed` is the design effect of rows whose groups are not known."""
+        effect = supposed if self.groups is None else self.groups.design_effect()
+        return self.scores if effect == 1 else self.scores.widened(effect)
+
+
+def _both(one: Any, other: Any) -> Any:
+    return one + other if one and other else None
+
+
+@dataclass(frozen=True)
 class SampleSums:
     """What a model shows on some rows, which may be none. The parts of a table add up."""
 
     nodes: NodeSums
-    scores: Scores | None
+    scores: ScoreSums | None
     """None where their outcomes are not known."""
     groups: GroupSums | None
     """None where the rows are independent, and no counts."""
@@ -62,15 +92,9 @@ class SampleSums:
     @classmethod
     def of(cls, model: Model, located: Located, truth: Truth, scored: bool = True) -> "SampleSums":
         """Unless `scored`, they serve only to test which segments have moved."""
-        if is_grouped(model) and model.tree.dispersion is not None:
-            truth = replace(truth, design_effect=max(1.0, model.tree.dispersion[0]))
-        kind = scores_type(model)
-        nodes = sums_type(model).of_rows(
-            located, truth, kind.amounts(truth, model.class_of_interest)
-        )
-        scores = (
-            kind.of(model, located, truth, model.observed[0]) if scored and truth.is_known else None
-        )
+        amounts = scores_type(model).amounts(truth, model.class_of_interest)
+        nodes = sums_type(model).of_rows(located, truth, amounts)
+        scores = ScoreSums.of(model, located, truth) if scored and truth.is_known else None
         nodes = nodes if scored else nodes.for_tests()
         nodes = nodes if truth.is_known else nodes.without_outcomes()
         may_vary = truth.groups is not None or isinstance(model.target, Counts)
@@ -86,8 +110,7 @@ class SampleSums:
         return cls.of(model, located_in(model.tree, rows), truth, scored)
 
     def __add__(self, other: "SampleSums") -> "SampleSums":
-        scores = self.scores + other.scores if self.scores and other.scores else None
-        groups = self.groups + other.groups if self.groups and other.groups else None
+        scores, groups = _both(self.scores, other.scores), _both(self.groups, other.groups)
         return SampleSums(self.nodes + other.nodes, scores, groups)
 
     def finished(self, model: Model) -> NodeSums:
@@ -118,13 +141,17 @@ def stability_of(model: Model, sample: SampleSums, training: SampleSums | None =
     if not sample.nodes.weight.any():
         needed = f"a value of {quoted(model.target.name)} and " * sample.nodes.has_outcomes
         raise WhytreeError(f"There is nothing to score: no row has {needed}any weight.")
-    if sample.scores is not None:
-        sample.scores.require_meaning()
+    dispersion = model.tree.dispersion if is_grouped(model) else None
+    supposed = 1.0 if dispersion is None else max(1.0, dispersion[0])
+    scores, old_scores = (
+        one.scores.finished(supposed) if one and one.scores else None for one in (sample, training)
+    )
+    if scores is not None:
+        scores.require_meaning()
     new = sample.finished(model)
     new = new.scaled() if "weight" in model.params else new
-    if training is None:
-        return Stability(model, sums_type(model).of_model(model), new, sample.scores)
-    return Stability(model, training.finished(model), new, sample.scores, training.scores)
+    old = sums_type(model).of_model(model) if training is None else training.finished(model)
+    return Stability(model, old, new, scores, old_scores)
 
 
 def unweighted(model: Model, remedy: Option | None = None) -> tuple[Message, ...]:
@@ -135,12 +162,6 @@ def unweighted(model: Model, remedy: Option | None = None) -> tuple[Message, ...
     remedy = remedy or (named[0] if named else Option("weight"))
     fault = "The model was fitted on weighted rows, and here each row counts once."
     return (Message(f"{fault} To weigh these too, give ", remedy, "."),)
-
-
-def scores_on(model: Model, prior: Array, rows: Training, n_jobs: int | None = None) -> Scores:
-    """The scores on rows that are already encoded under the model's schema."""
-    located = route(model.tree, rows.cells, n_jobs)
-    return scores_type(model).of(model, located, Truth.of(rows), prior)
 
 
 def _require_rates(model: Model, y: Array, exposure: Array | None) -> None:

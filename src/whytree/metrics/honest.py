@@ -7,7 +7,7 @@ from typing import Any
 
 from whytree.algorithms.base import NotCountsError
 from whytree.grow.source import Source
-from whytree.metrics.evaluation import scores_on
+from whytree.metrics.evaluation import ScoreSums
 from whytree.metrics.scores import Scores
 from whytree.text.tables import aligned
 from whytree.text.wording import counted
@@ -75,7 +75,7 @@ def honest_scores(
     """Score `refit`, the procedure that made `model` from `training`, on these `folds`."""
 
     def scored(fitted: Model, held: Source) -> Scores:
-        return held.summed(partial(scores_on, fitted, fitted.observed[0], n_jobs=n_jobs))
+        return held.summed(partial(ScoreSums.of_training, fitted, n_jobs)).finished()
 
     seen = scored(model, training)
     try:

@@ -93,6 +93,11 @@ class NumberScores(Scores):
         losses = np.array([tree.weight[leaves] @ each[leaves], tree.weight[0] * tree.impurity[0]])
         return replace(scores, absolute=np.full(2, np.nan), losses=losses)
 
+    def widened(self, design_effect: float) -> Self:
+        with np.errstate(over="ignore"):
+            products, of_losses = self.products * design_effect, self.loss_products * design_effect
+        return replace(self, products=products, loss_products=of_losses)
+
     @classmethod
     def pooled(cls, folds: list[Self], model: Model) -> Self:
         return reduce(add, folds)

@@ -42,8 +42,6 @@ class Truth:
     """Labels that the model was never taught. In `target` they come after its classes."""
     is_known: bool = True
     """False for rows that have only their weights."""
-    design_effect: float = 1.0
-    """What to suppose of rows whose groups are not known."""
 
     @classmethod
     def of(cls, rows: Training) -> "Truth":
@@ -56,31 +54,12 @@ class Truth:
     def n_cases(self) -> int:
         return len(self.target) if self.counts is None else int(self.counts.sum())
 
-    @property
-    def _cases_in_each(self) -> Any:
-        """As a divisor. A row that stands for none has no weight to divide."""
-        return 1 if self.counts is None else self.counts.clip(1)
-
     @cached_property
     def variances(self) -> Array | None:
         """What each row adds to the variance of a weighted sum, per unit. None for 1 each."""
-        if self.weights is None and self.groups is None and self.design_effect == 1:
+        if self.weights is None:
             return None
-        weights = np.ones(len(self.target)) if self.weights is None else self.weights
-        variances = weights**2 / self._cases_in_each
-        return variances * self._design_effect(weights)
-
-    def _design_effect(self, weights: Array) -> float:
-        """How many times more the target's mean varies than if the rows were independent."""
-        if self.groups is None or not weights.any():
-            return self.design_effect
-        distance = self.target - np.average(self.target, weights=weights)
-        distance *= weights / weights.max() / (abs(distance).max() or 1)
-        by_group = np.bincount(np.unique(self.groups, return_inverse=True)[1], distance)
-        if len(by_group) == 1 or not distance.any():
-            return self.n_cases / len(by_group)
-        apart = (distance**2 / self._cases_in_each).sum()
-        return max(1.0, by_group @ by_group / apart * len(by_group) / (len(by_group) - 1))
+        return self.weights**2 / (1 if self.counts is None else self.counts.clip(1))
 
 
 class ScoreLine(NamedTuple):
@@ -129,6 +108,10 @@ class Scores(ABC):
     @abstractmethod
     def __add__(self, other: Self) -> Self:
         """The scores of one model on the rows of both."""
+
+    @abstractmethod
+    def widened(self, design_effect: float) -> Self:
+        """With variances this many times those of independent rows."""
 
     @classmethod
     @abstractmethod
