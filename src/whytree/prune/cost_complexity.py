@@ -39,8 +39,8 @@ def prune_at(tree: Tree, alpha: float) -> Tree:
     return keep_splits(tree, collapse_alphas(tree) > alpha * (1 + TIE)) if alpha else tree
 
 
-def pruning_path(tree: Tree, loss: Array | None = None) -> PruningPath:
-    loss = tree.weight * tree.impurity if loss is None else loss
+def pruning_path(tree: Tree) -> PruningPath:
+    loss = tree.weight * tree.impurity
     alphas = collapse_alphas(tree, loss)
     order = np.flatnonzero(~tree.is_leaf & (alphas < np.inf))
     order = order[np.argsort(alphas[order])]

@@ -38,8 +38,6 @@ class Decision(NamedTuple):
     node: int
     split: int
     """The node whose split stood here: another, once a branch has been raised to this place."""
-    largest: int
-    """The largest branch. Past the last node if it is a leaf that raising gave a new category."""
     weight: float
     errors: float
     """Among the training rows, as a leaf."""
@@ -74,8 +72,8 @@ class Pruning:
     def decisions(self) -> list[Decision]:
         """The second stage, in the order of deciding."""
         return [
-            Decision(int(node), int(split), int(largest), *figures, _ACTIONS[int(action)])  # type: ignore[call-arg]
-            for node, split, largest, *figures, action in self.log.tolist()
+            Decision(int(node), int(split), *figures, _ACTIONS[int(action)])  # type: ignore[call-arg]
+            for node, split, _largest_branch, *figures, action in self.log.tolist()
         ]
 
 
