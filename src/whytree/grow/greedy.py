@@ -14,8 +14,9 @@ from whytree.tree import Array, Schema, Tree
 
 _SHARED_CELLS = 400_000
 """From this size, threads share a node's columns, if there are too few nodes to go round."""
-_UNPLANNED_CELLS = 30_000
-"""Up to this size, growing subtrees that a limit on leaves will undo is quicker than planning."""
+_LEVELLED_CELLS, _FEW_CELLS = 2_000_000, 30_000
+"""Under a limit on leaves, levels make the fewest splits that it will undo. That repays their cost
+in a larger table than this, until its open nodes hold only a few cells."""
 
 
 def grow_tree(rows: Rows, schema: Schema, recipe: Recipe, progress: Progress | None = None) -> Tree:
@@ -48,17 +49,15 @@ def grow_tree(rows: Rows, schema: Schema, recipe: Recipe, progress: Progress | N
 
 
 def _needs_levels(rows: Rows, recipe: Recipe, scanned: Array) -> bool:
-    limits, n_columns = recipe.limits, len(recipe.rule.grouped)
     if not (isinstance(rows, MemoryRows) and rows.is_summable):
         return True
-    if (limits.max_features or n_columns) < n_columns:
-        return True
     growth = rows.growth
-    if growth.spreads or growth.training.n_cells <= _UNPLANNED_CELLS:
+    if growth.spreads or recipe.n_drawn or growth.training.n_cells <= _SHARED_CELLS:
         return False
     sizes = rows.sizes[scanned]
-    if limits.max_leaves is not None and recipe.two_way:
-        return bool(sizes.sum() * n_columns > _UNPLANNED_CELLS)
+    if recipe.limits.max_leaves is not None and recipe.two_way:
+        n_cells = sizes.sum() * len(recipe.rule.grouped)
+        return bool(growth.training.n_cells > _LEVELLED_CELLS and n_cells > _FEW_CELLS)
     is_large = sizes.max() * len(growth.ranked.presorted) > _SHARED_CELLS
     return bool(is_large and sizes.max() * growth.threads.count > 1.5 * sizes.sum())
 

@@ -7,9 +7,13 @@ import numpy as np
 
 from whytree.grow.recipe import Recipe, Rows
 from whytree.grow.splits import by_node, joined, some_splits
+from whytree.kernels.column_draws import child_key, root_keys, skip_undrawn_by_node
 from whytree.kernels.grower import choose_splits
 from whytree.kernels.types import ROWS, WEIGHT, Nodes, Splits
 from whytree.tree import TIE, Array
+
+_BRANCHES = np.arange(2, dtype=np.uint64)
+"""Only CART draws columns."""
 
 
 class Level(NamedTuple):
@@ -39,25 +43,29 @@ def chosen(recipe: Recipe, nodes: Nodes, candidates: Splits) -> tuple[Array, Arr
 
 
 def greedy(recipe: Recipe) -> Splitter:
-    """Give each node the split that the recipe likes best there."""
-    n_columns = len(recipe.rule.grouped)
-    n_drawn = recipe.limits.max_features or n_columns
-    rng = np.random.default_rng(recipe.limits.seed) if n_drawn < n_columns else None
+    """Give each node the split that the recipe likes best there.
+
+    If it draws columns, it must be given every level from the root on.
+    """
+    keys = root_keys(recipe.limits.seed) if recipe.n_drawn else None
 
     def split(rows: Rows, scanned: Array, _depth: int) -> Splits:
-        if rng is None:
-            candidates = rows.scan(recipe, scanned)
-        else:
-            skipped = np.empty((len(rows.nodes.loss), n_columns), bool)
-            skipped[scanned] = n_drawn <= rng.random((n_columns, len(scanned))).argsort(axis=0).T
-            candidates = _scan_drawn(rows, recipe, scanned, skipped)
-        return some_splits(candidates, chosen(recipe, rows.nodes, candidates)[0])
+        nonlocal keys
+        found = (
+            rows.scan(recipe, scanned) if keys is None else _scan_drawn(rows, recipe, scanned, keys)
+        )
+        splits = some_splits(found, chosen(recipe, rows.nodes, found)[0])
+        if keys is not None:
+            keys = child_key(keys[splits.records["node"], None], _BRANCHES).ravel()
+        return splits
 
     return split
 
 
-def _scan_drawn(rows: Rows, recipe: Recipe, scanned: Array, skipped: Array) -> Splits:
+def _scan_drawn(rows: Rows, recipe: Recipe, scanned: Array, keys: Array) -> Splits:
     """Scan the columns drawn for each node, and the rest wherever those offer no split."""
+    skipped = np.empty((len(keys), len(recipe.rule.grouped)), bool)
+    skip_undrawn_by_node(keys, recipe.n_drawn, skipped)
     candidates, has_one = rows.scan(recipe, scanned, skipped), np.zeros(len(skipped), bool)
     has_one[candidates.records["node"]] = True
     barren = scanned[~has_one[scanned]]

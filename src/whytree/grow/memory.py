@@ -120,6 +120,7 @@ class MemoryRows:
         tasks, nodes = np.zeros(1, TASK), blank_nodes(1, growth.width)
         task = tasks[0]
         task["end"] = task["free"] = n_rows
+        task["priority"] = np.inf
         task["stored_end"], task["n_active"] = len(layout.stored), len(ranked.varying)
         summarise_nodes(
             recipe.params.criterion, NodeRows(*layout[:4]), np.array([0, n_rows]), nodes
@@ -142,7 +143,7 @@ class MemoryRows:
         table = growth.table._replace(params=recipe.params)
         best_gain = np.zeros(len(self.tasks))
         skipped = NONE_SKIPPED if skipped is None else skipped
-        orders = Orders(recipe.stop, False, NOT_WANTED, best_gain, skipped)
+        orders = Orders(recipe.stop, False, NOT_WANTED, best_gain, skipped, 0, NO_GAINS, 0.0)
         batches, n_cells = self._batches(int(self.sizes[scanned].sum()))
 
         def scan_batch(batch: int, thread: int) -> None:

@@ -52,6 +52,12 @@ class Recipe:
         """The same, with each column offering its best split where it would draw one."""
         return replace(self, rule=getattr(self.rule, "judge", self.rule))
 
+    @property
+    def n_drawn(self) -> int:
+        """The columns that each node draws, or 0 if it has them all."""
+        wanted = self.limits.max_features or 0
+        return wanted if wanted < len(self.rule.grouped) else 0
+
     @cached_property
     def stop(self) -> StopParams:
         limits, params = self.limits, self.params

@@ -9,10 +9,11 @@ import numpy as np
 from whytree.grow.memory import NO_GAINS, NONE_SKIPPED, Growth, MemoryRows
 from whytree.grow.splits import blank_nodes, blank_splits, first_splits, some_nodes
 from whytree.kernels import grower
+from whytree.kernels.column_draws import root_keys
 from whytree.kernels.grower import Orders, Sizes
 from whytree.kernels.threads import WorkQueue
 from whytree.kernels.types import TASK, Layout, Nodes, Splits, StopParams
-from whytree.tree import Array
+from whytree.tree import TIE, Array
 
 _FLOATS_AT_ONCE = 1 << 19
 """The statistics of the nodes that one call can make."""
@@ -32,6 +33,7 @@ class _Job(NamedTuple):
     tasks: Array
     nodes: Nodes
     active: Array
+    priorities: Array
 
 
 def grow_subtrees(
@@ -41,9 +43,18 @@ def grow_subtrees(
     rows.settle()
     growth, tasks = rows.growth, rows.tasks.take(scanned)
     tasks["node"] = numbers
-    first = _Job(rows.layout, tasks, some_nodes(rows.nodes, scanned), growth.ranked.varying.copy())
+    limits, priorities = growth.recipe.limits, NO_GAINS
+    if limits.max_leaves and growth.recipe.two_way and not tasks["depth"][0]:
+        priorities = np.full(min(limits.max_leaves, len(rows.layout.row)), -np.inf)
+    if n_drawn := growth.recipe.n_drawn:
+        tasks["key"] = root_keys(limits.seed)
+    active = growth.ranked.varying.copy()
+    first = _Job(rows.layout, tasks, some_nodes(rows.nodes, scanned), active, priorities)
     queue: WorkQueue[_Job] = WorkQueue()
-    orders = Orders(stop, True, queue.is_wanted, NO_GAINS, NONE_SKIPPED)
+    tolerance = 3 * TIE * float(rows.nodes.loss[0])
+    orders = Orders(
+        stop, True, queue.is_wanted, NO_GAINS, NONE_SKIPPED, n_drawn, NO_GAINS, tolerance
+    )
 
     def work(job: _Job, thread: int) -> None:
         while len(job.tasks) and not queue.is_stopped:
@@ -74,6 +85,7 @@ def _advanced(growth: Growth, orders: Orders, job: _Job, thread: int, record: Re
     tasks["node"][:n_tasks] = np.arange(n_tasks)
     splits = blank_splits(n_made // 2 + len(table.ranks.storage), 2 * n_made + table.most_listed)
     arrays = (job.layout, tasks, job.active, nodes, splits, workspace)
+    orders = orders._replace(priorities=job.priorities)
     sizes = grower.grow(rule, table, orders, *arrays, Sizes(n_tasks, n_tasks, 0, 0))
     made = some_nodes(nodes, slice(n_tasks, sizes.n_nodes))
     splits = first_splits(splits, sizes.n_splits)
@@ -84,7 +96,7 @@ def _advanced(growth: Growth, orders: Orders, job: _Job, thread: int, record: Re
     left = tasks[: sizes.n_tasks]
     if sizes.n_tasks:
         nodes, left["node"] = some_nodes(nodes, left["node"]), numbers[left["node"]]
-    return _Job(job.layout, left, nodes, job.active)
+    return _Job(job.layout, left, nodes, job.active, job.priorities)
 
 
 def _part(job: _Job, which: slice) -> _Job:
@@ -118,4 +130,4 @@ def _apart(growth: Growth, job: _Job, which: slice) -> _Job:
         size = _size(tasks[0])
         spare = max(2 * size, min(16 * size, _SPARE_CELLS // (len(layout.presorted) + 4)))
         layout = growth.gathered(layout, tasks, active[: tasks[0]["n_active"]], spare)
-    return _Job(layout, tasks, part.nodes, active)
+    return _Job(layout, tasks, part.nodes, active, job.priorities.copy())

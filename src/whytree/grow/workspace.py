@@ -33,6 +33,7 @@ def workspace_for(
         x_log_x=x_log_x,
         histograms=np.empty(histograms),
         per_column=np.empty((2, n_columns), np.int64),
+        undrawn=np.empty(n_columns, bool),
         # It also serves as a table by code.
         entries=np.empty(max(n_entries, 256), np.int64),
     )

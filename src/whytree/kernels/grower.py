@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from whytree.kernels.column_draws import child_key, skip_undrawn
 from whytree.kernels.compiling import kernel, routine
 from whytree.kernels.criteria import is_perfect
 from whytree.kernels.histogram import (
@@ -39,6 +40,7 @@ from whytree.kernels.partition import (
     partition_rows,
     size_of,
 )
+from whytree.kernels.sorting import replace_least
 from whytree.kernels.split_exact import ExactScan, differ
 from whytree.kernels.split_gain import Request
 from whytree.kernels.types import (
@@ -88,6 +90,12 @@ class Orders(NamedTuple):
     read is true of some split, so no winner is ever passed over."""
     skipped: Array
     """By node and column, or empty."""
+    n_drawn: int
+    """The columns to draw at each node, or 0 to scan them all."""
+    priorities: Array
+    """Under a limit on leaves, a heap of that many of the highest so far; else empty."""
+    tolerance: float
+    """Priorities closer than this may tie."""
 
 
 class Sizes(NamedTuple):
@@ -122,24 +130,32 @@ def grow(
         tasks[len(tasks) - 1] = tasks[sizes.n_tasks - 1]
         sizes = Sizes(sizes.n_tasks - 1, sizes.n_nodes, sizes.n_splits, sizes.n_listed)
         n_cells += _cells(task)
+        if _is_outdone(orders, min(task.priority, nodes.loss[task.node])):
+            continue
         if task.spread_end:
             gather(table.ranks, layout, task, active[: task.n_active], layout, task.free)
         parent = parent_of(table.params.criterion, nodes, task.node, workspace.totals)
-        loss = nodes.loss[task.node]
-        scanned = _scan(
-            rule, table, orders, layout, task, active, parent, loss, splits, workspace, sizes
-        )
+        node = task, parent, nodes.loss[task.node]
+        skipped = orders.skipped[task.node] if len(orders.skipped) else workspace.undrawn[:0]
+        if orders.n_drawn:
+            skipped = workspace.undrawn
+            skip_undrawn(task.key, orders.n_drawn, skipped)
+        while True:
+            found = _scan(
+                rule, table, orders, layout, node, active, skipped, splits, workspace, sizes
+            )
+            if found.n_splits > sizes.n_splits or not (orders.n_drawn and len(skipped)):
+                break
+            skipped = skipped[:0]  # No drawn column has a split, so all are tried.
         if not orders.descend:
-            sizes = scanned
+            sizes = found
             continue
-        candidates = splits.records[sizes.n_splits : scanned.n_splits]
+        candidates = splits.records[sizes.n_splits : found.n_splits]
         merits = workspace.per_column[0, : len(candidates)].view(np.float64)
         winner = rule.choose(parent, candidates, merits)
         if winner >= 0:
             _keep_only(splits, sizes.n_splits + winner, sizes)
-            sizes = _split(
-                table, orders.stop, layout, tasks, active, nodes, splits, workspace, sizes
-            )
+            sizes = _split(table, orders, layout, tasks, active, nodes, splits, workspace, sizes)
     return sizes
 
 
@@ -187,15 +203,15 @@ def _scan(
     table: GrowerTable,
     orders: Orders,
     layout: Layout,
-    task: Any,
+    node: tuple[Any, Parent, float],
     active: Array,
-    parent: Parent,
-    loss: float,
+    skipped: Array,
     splits: Splits,
     workspace: Workspace,
     sizes: Sizes,
 ) -> Sizes:
     """Add each active column's best split to `splits`, and drop the constant columns."""
+    task, parent, loss = node
     params, ranks, rows = table.params, table.ranks, rows_of(layout, task.start, task.end)
     _prepare(table, layout, task, active, parent, rows, workspace)
     n_splits, n_listed, n_varying = sizes.n_splits, sizes.n_listed, 0
@@ -203,9 +219,7 @@ def _scan(
     for at in range(task.n_active):
         column = active[at]
         n_groups, scored = 2, Scored(-np.inf, 0.0, 0, 0)
-        if column < perfect_column and not (
-            len(orders.skipped) and orders.skipped[task.node, column]
-        ):
+        if column < perfect_column and not (len(skipped) and skipped[column]):
             if len(orders.best_gain):
                 best_gain = orders.best_gain[task.node] = max(
                     best_gain, orders.best_gain[task.node]
@@ -347,9 +361,26 @@ def is_open(stop: StopParams, nodes: Nodes, node: int, depth: int) -> bool:
 
 
 @routine
+def _is_outdone(orders: Orders, priority: float) -> bool:
+    """Whether enough splits are known that a limit on leaves takes before one of this priority."""
+    return len(orders.priorities) > 0 and priority + orders.tolerance < orders.priorities[0]
+
+
+@routine
+def _stands(orders: Orders, task: Any, gain: float, loss: float) -> bool:
+    """Whether a split gains enough. Its priority goes to `task`, and if so on the heap."""
+    min_gain, task.priority = orders.stop.min_gain, min(task.priority, gain)
+    if (min_gain and gain < min_gain - TIE * loss) or _is_outdone(orders, task.priority):
+        return False
+    if len(orders.priorities) and task.priority > orders.priorities[0]:
+        replace_least(orders.priorities, task.priority)
+    return True
+
+
+@routine
 def _split(
     table: GrowerTable,
-    stop: StopParams,
+    orders: Orders,
     layout: Layout,
     tasks: Array,
     active: Array,
@@ -364,20 +395,24 @@ def _split(
     split.child = sizes.n_nodes
     partition_rows(criterion, ranks, layout, task, split, splits, nodes, workspace)
     bounds = workspace.order[: n_children + 2]
-    spreads, gain = bounds[n_children] < bounds[n_children + 1], nodes.loss[task.node]
+    spreads, loss = bounds[n_children] < bounds[n_children + 1], nodes.loss[task.node]
+    gain = loss
     for branch in range(n_children):
         tasks[n_tasks] = task
         child = tasks[n_tasks]
         child.node, child.depth, child.is_filled = split.child + branch, task.depth + 1, 0
         child.start, child.end = task.start + bounds[branch], task.start + bounds[branch + 1]
+        child.key = child_key(task.key, np.uint64(branch))
         if spreads:
             child.spread_start, child.spread_end = task.start + bounds[n_children], task.end
             child.share = add_spread_rows(criterion, nodes, split, branch)
         gain -= nodes.loss[child.node]
-        n_tasks += is_open(stop, nodes, child.node, child.depth)
-    if stop.min_gain and gain < stop.min_gain - TIE * nodes.loss[task.node]:
+        n_tasks += is_open(orders.stop, nodes, child.node, child.depth)
+    if not _stands(orders, task, gain, loss):
         return sizes
     children = tasks[sizes.n_tasks : n_tasks]
+    for at in range(len(children)):
+        children[at].priority = task.priority
     if len(children):
         varying = active[: task.n_active]
         middle = task.stored_start + partition_columns(

@@ -1,4 +1,4 @@
-"""A sort for kernels, which cannot allocate."""
+"""A sort and a heap for kernels, which cannot allocate."""
 
 from whytree.kernels.compiling import routine
 from whytree.tree.structure import Array
@@ -19,3 +19,15 @@ def sort_by(key: Array, order: Array) -> None:
                 order[place] = before
                 place -= step
             order[place] = item
+
+
+@routine
+def replace_least(heap: Array, value: float) -> None:
+    """In a binary heap whose least value is first."""
+    at, child = 0, 1
+    while child < len(heap):
+        child += child + 1 < len(heap) and heap[child + 1] < heap[child]
+        if heap[child] >= value:
+            break
+        heap[at], at, child = heap[child], child, 2 * child + 1
+    heap[at] = value

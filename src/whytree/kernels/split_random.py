@@ -13,6 +13,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from whytree.kernels.column_draws import mixed
 from whytree.kernels.compiling import routine, with_methods
 from whytree.kernels.criteria import Basis, is_for_numbers
 from whytree.kernels.node_statistics import MANY_CLASSES, Parent, amount_at
@@ -120,7 +121,7 @@ def draw_branches(draws: Draws, column: int, key: float, branch: Array) -> None:
     bits, branch[0], n_high = _bits(draws, column, key), 0, 0
     while not n_high:
         for at in range(1, len(branch)):
-            bits = _mixed(bits)
+            bits = mixed(bits)
             branch[at] = bits >> np.uint64(63)
             n_high += branch[at]
 
@@ -153,16 +154,7 @@ def _bits(draws: Draws, column: int, key: float) -> Any:
     """64 random bits for a column, at the node with this positive key."""
     # Rounded, so that the order in which rows were summed cannot change it.
     node = int(np.log(min(max(key, 1e-300), 1e300)) * 4096 + 2**22 + 0.5)
-    return _mixed(_mixed(_mixed(np.uint64(draws.seed)) ^ np.uint64(column)) ^ np.uint64(node))
-
-
-@routine
-def _mixed(bits: Any) -> Any:
-    """One step of SplitMix64."""
-    bits += np.uint64(0x9E3779B97F4A7C15)
-    bits = (bits ^ bits >> np.uint64(30)) * np.uint64(0xBF58476D1CE4E5B9)
-    bits = (bits ^ bits >> np.uint64(27)) * np.uint64(0x94D049BB133111EB)
-    return bits ^ bits >> np.uint64(31)
+    return mixed(mixed(mixed(np.uint64(draws.seed)) ^ np.uint64(column)) ^ np.uint64(node))
 
 
 @routine

@@ -117,6 +117,10 @@ TASK = np.dtype(
         ("share", "f8"),
         # From here on the layout is free for it to gather those rows and its own in.
         ("free", "i8"),
+        # See `column_draws`.
+        ("key", "u8"),
+        # The least gain of the splits above it. Under a limit on leaves, none below comes sooner.
+        ("priority", "f8"),
     ]
 )
 """A node that waits to be split."""
@@ -198,5 +202,7 @@ class Workspace(NamedTuple):
     """The coded columns' raw histograms, a row for each node that holds some."""
     per_column: Array
     """Two integers for each column."""
+    undrawn: Array
+    """A flag for each column."""
     entries: Array
     """An integer for each position, or each stored cell."""

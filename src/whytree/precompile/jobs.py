@@ -45,6 +45,8 @@ def run_jobs(name: str) -> None:
                 _use(name, _frame(numbers), y, None, classify, **options)
         if "criterion" in kind.option_names() and not classify:
             _use(name, _frame(numbers), y, None, classify, criterion="absolute_error")
+        if "max_features" in kind.option_names() and not classify:
+            _use(name, _frame(numbers), y, None, False, criterion="absolute_error", max_features=2)
         fit(_frame(numbers).with_columns(y=y), algorithm=name, task=task)
         # C4.5 needs its rows at hand.
         if find_spec("distributed") and name != "c45":
