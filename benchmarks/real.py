@@ -3,6 +3,7 @@
 import logging
 import sys
 import warnings
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -14,6 +15,20 @@ from timing import duration, print_header, print_row, warm_time
 import whytree
 
 BUDGET = 0.08
+PAIR = whytree, sklearn.tree
+OPTIONS = (
+    {"max_depth": 4},
+    {"max_leaf_nodes": 16},
+    {"min_samples_leaf": 20},
+    {"ccp_alpha": 0.002},
+    {"class_weight": "balanced"},
+    {"criterion": "entropy"},
+    {"criterion": "poisson"},
+    {"criterion": "absolute_error", "max_depth": 6},
+    {"max_features": "sqrt"},
+    {"splitter": "random"},
+)
+METHODS = ("predict", "predict_proba", "score", "decision_path", "cost_complexity_pruning_path")
 
 
 def one_hot(X):
@@ -25,11 +40,16 @@ def as_codes(X):
     return np.ascontiguousarray(codes, np.float64)
 
 
+def kind_and_target(y):
+    if y.dtype.kind in "fi":
+        return "DecisionTreeRegressor", y.to_numpy()
+    return "DecisionTreeClassifier", y.factorize()[0]
+
+
 def times(X, y):
     """Ours and scikit-learn's: on a one-hot array, on an array of codes, and on the frame."""
-    name = "DecisionTreeRegressor" if y.dtype.kind in "fi" else "DecisionTreeClassifier"
+    name, target = kind_and_target(y)
     ours, theirs = getattr(whytree, name)(), getattr(sklearn.tree, name)(random_state=0)
-    target = y.to_numpy() if y.dtype.kind in "fi" else y.factorize()[0]
     jobs = [
         lambda tree=tree, array=array: tree.fit(array, target)
         for array in (one_hot(X), as_codes(X))
@@ -51,8 +71,43 @@ def race_cart(tables):
         print_row(title, "", *(f"{ratio:.1f}×" for ratio in summary(ratios, axis=0)))
 
 
+def race_options(tables):
+    """Other jobs, on the arrays of codes."""
+    print_header("Job", "Tables", "Geometric mean", "Times faster", "At worst")
+    arrays = [(as_codes(X), *kind_and_target(y)) for X, y in tables.values()]
+    jobs = {f"`{options}`": (options, "fit") for options in OPTIONS}
+    jobs |= {f"`{method}`": ({}, method) for method in METHODS}
+    for title, (options, method) in jobs.items():
+        taken = np.array(
+            [
+                [method_time(getattr(library, name)(**options), method, X, y) for library in PAIR]
+                for X, name, y in arrays
+                if suits(name, y, options, method)
+            ]
+        )
+        ratios = taken[:, 1] / taken[:, 0]
+        cells = duration(gmean(taken[:, 0])), f"{gmean(ratios):.1f}×", f"{ratios.min():.1f}×"
+        print_row(title, len(taken), *cells)
+
+
+def suits(name, y, options, method):
+    criterion = options.get("criterion")
+    if name.endswith("Classifier"):
+        return criterion in (None, "entropy")
+    is_for_classes = criterion == "entropy" or "class_weight" in options or "proba" in method
+    return not is_for_classes and (criterion != "poisson" or y.min() >= 0)
+
+
+def method_time(tree, method, X, y):
+    tree.fit(X, y)
+    arguments = (X, y) if method in ("fit", "score", "cost_complexity_pruning_path") else (X,)
+    return warm_time(partial(getattr(tree, method), *arguments), BUDGET / 8)
+
+
 if __name__ == "__main__":
     require_suite()
     logging.disable()
     warnings.simplefilter("ignore")
-    race_cart(real_tables(sys.argv[1:]))
+    chosen = real_tables(sys.argv[1:])
+    race_cart(chosen)
+    race_options(chosen)

@@ -21,9 +21,10 @@ from whytree.data.sampling import SAMPLE_ROWS, counted_rows, holds_counts
 from whytree.data.training import training_set
 from whytree.errors import WhytreeError
 from whytree.estimators.notes import fit_and_tell
-from whytree.estimators.tree_arrays import TreeArrays, arrays_of, paths_to
+from whytree.estimators.tree_arrays import TreeArrays, arrays_of
 from whytree.grow.source import MAX_BINS, Source
 from whytree.metrics.evaluation import evaluate
+from whytree.predict.routing import paths_to
 from whytree.tree import Array, Model
 
 

@@ -9,7 +9,8 @@ import numpy as np
 
 from whytree import predict
 from whytree.errors import WhytreeError
-from whytree.tree import LEAF, Array, Model, Tree
+from whytree.predict.routing import paths_to
+from whytree.tree import LEAF, Array, Model
 
 
 def _refuse_writing() -> NoReturn:
@@ -117,20 +118,6 @@ class TreeArrays:
         """Each column's share of the impurity removed, or that impurity for each unit of weight."""
         whole = 1.0 if normalize else self._tree.split_gains().sum() / self.weight[0]
         return self._model.importances * whole
-
-
-def paths_to(tree: Tree, node: Array) -> Any:
-    """A sparse matrix: for each of these nodes, a 1 for it and for each node above it."""
-    from scipy.sparse import csr_matrix
-
-    starts = np.append(0, np.cumsum(tree.depth[node] + 1))
-    indices, at = np.zeros(starts[-1], np.intp), starts[1:] - 1
-    while len(node):
-        indices[at] = node
-        below_root = node > 0
-        node, at = tree.parent[node[below_root]], at[below_root] - 1
-    shape = (len(starts) - 1, tree.node_count)
-    return csr_matrix((np.ones(len(indices), np.intp), indices, starts), shape)
 
 
 _made: WeakKeyDictionary[Model, TreeArrays] = WeakKeyDictionary()

@@ -212,3 +212,12 @@ def route_in_parts(
                 waiting_share[n_waiting] = share * (routes.share[child] if branch < 0 else 1.0)
                 n_waiting += 1
     return len(rows), n_found
+
+
+@kernel
+def list_paths(parent: Array, ends: Array, starts: Array, nodes: Array) -> None:
+    """From each row's start, the nodes from the root down to its end."""
+    for row in range(len(ends)):
+        node = ends[row]
+        for at in range(starts[row + 1] - 1, starts[row] - 1, -1):
+            nodes[np.uint64(at)], node = node, parent[np.uint64(node)]

@@ -13,6 +13,7 @@ from whytree import predict
 from whytree.algorithms import algorithm_class, configured
 from whytree.data.partitions import partitions_of
 from whytree.data.training import training_set
+from whytree.predict.routing import paths_to
 from whytree.reasoning.contributions import shap_values
 from whytree.reasoning.steps import steps
 from whytree.tree import Array
@@ -76,6 +77,7 @@ def _use(name: str, X: Any, y: Array, weights: Any, classify: bool, **options: A
     (predict.predict_proba if classify else predict.predict)(model, X)
     steps(model, X, y, weights)
     shap_values(model, X)
+    paths_to(model.tree, predict.apply(model, X))
 
 
 def _fit_on_dask(name: str, numbers: Array, y: Array, classify: bool) -> None:

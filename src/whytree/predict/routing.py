@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Any, NamedTuple
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -117,6 +117,20 @@ def route(tree: Tree, cells: Cells, n_jobs: int | None = 1) -> Located:
         with Threads(n_jobs) as threads:
             threads.each(route_chunk, range(0, n_rows, _CHUNK_ROWS), n_rows)
     return located
+
+
+def paths_to(tree: Tree, node: Array) -> Any:
+    """A sparse matrix: for each of these nodes, a 1 for it and for each node above it."""
+    from scipy.sparse import csr_matrix
+
+    node, starts = node.astype(np.int64), np.zeros(len(node) + 1, np.int64)
+    np.cumsum(tree.depth[node] + 1, out=starts[1:])
+    indices = np.empty(starts[-1], np.int32)
+    routing.list_paths(tree.parent, node, starts, indices)
+    # With a wider type here, SciPy would widen the indices, and then narrow both again.
+    starts = starts.astype(np.int32) if starts[-1] < 1 << 31 else starts
+    shape = (len(node), tree.node_count)
+    return csr_matrix((np.ones(len(indices), np.intp), indices, starts), shape)
 
 
 def _layout(tree: Tree, cells: Cells, start: int, stop: int) -> tuple[Array, int, Array]:
