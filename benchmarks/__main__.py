@@ -9,6 +9,7 @@ NAMES = (
     "interfaces",
     "engine",
     "shapes",
+    "scaling",
     "peers",
     "medians",
     "search",
