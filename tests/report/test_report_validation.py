@@ -63,3 +63,12 @@ def test_a_new_class_is_named_only_if_it_has_several_rows(tmp_path):
     whytree.fit(OLD, validate=later, report=tmp_path / "r.html", no_scores=True)
     page = (tmp_path / "r.html").read_text("utf-8")
     assert "pending" in section(page) and "Ann Lee" not in page
+
+
+def test_new_rows_are_taken_in_their_own_groups():
+    """Training's come in tens. The new ones stand alone, so they have Wilson's plain interval."""
+    old = OLD.assign(who=OLD.index // 10)
+    model = whytree.fit(old, "y", algorithm="id3", group="who", no_scores=True)
+    new = table((200, 20), (50, 5), (50, 5), (50, 5)).assign(who=range(350))
+    text = section(whytree.export_html(model, new, new["y"], feature_names=["sort"]))
+    assert "20 10.0% 6.6% to 14.9%" in text and "not at hand" not in text

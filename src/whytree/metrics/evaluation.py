@@ -38,10 +38,12 @@ def evaluate(
     fitted = unwrap(model)
     model, X = showing(fitted.model, target_class), fitted.rows(X)
     require_outcomes(y)
-    scores = stability_on(model, X, y, sample_weight).validated()
-    if sample_weight is not None:
-        return scores
-    return replace(scores, remarks=unweighted(model, Option("sample_weight")))
+    return scores_with_notes(stability_on(model, X, y, sample_weight), sample_weight)
+
+
+def scores_with_notes(stability: Stability, sample_weight: Any) -> Scores:
+    notes = unweighted(stability.model, Option("sample_weight")) if sample_weight is None else ()
+    return replace(stability.validated(), remarks=notes)
 
 
 def require_outcomes(y: Any) -> None:

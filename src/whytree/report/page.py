@@ -13,7 +13,6 @@ from markupsafe import Markup, escape
 
 import whytree
 from whytree.algorithms.options import FLAG, check_option
-from whytree.data.encoding import encode
 from whytree.data.limits import require_at_most
 from whytree.draw.cards import Captions, Style
 from whytree.draw.palette import Palette, palette_of
@@ -21,7 +20,7 @@ from whytree.draw.scene import Composer
 from whytree.errors import WhytreeError
 from whytree.export.sql import QueryTooLongError, export_sql
 from whytree.metrics.class_scores import ClassScores
-from whytree.metrics.evaluation import evaluate
+from whytree.metrics.evaluation import SampleSums, located_truth, scores_with_notes, stability_of
 from whytree.metrics.honest import HonestScores
 from whytree.metrics.segments import matches_training, segments
 from whytree.report.gains import gains_view
@@ -91,18 +90,22 @@ def export_html(
     require_at_most(
         fitted.tree.n_leaves, MAX_LEAVES, "leaves to report on", "Fit a smaller tree, or plot it."
     )
-    if (X is None) != (y is None):
-        raise WhytreeError("export_html needs both X and y, or neither.")
+    if (X is None) != (y is None) or (X is None and sample_weight is not None):
+        raise WhytreeError(
+            "export_html needs both X and y, or neither, and weights only with them."
+        )
     check_option("show_all", show_all, (FLAG,))
-    cells = None if X is None else encode(fitted.schema, X, fitted.tree.used_features)
-    privacy = Privacy.of(fitted, cells, show_all)
+    # Only the fitted model, and not the one shown, has the rows' own names and categories.
+    rows = None if X is None else located_truth(fitted, X, y, sample_weight)
+    privacy = Privacy.of(fitted, rows[0].cells if rows else None, show_all)
     model = privacy.anonymised(showing(renamed(fitted, feature_names), target_class))
     palette = palette_of(model, class_names)
     composer = Composer(palette, Captions(palette, Style()), model.tree.node_count)
     focus = model.focus
     sql = _WITHHELD_SQL if privacy.identifiers else _sql(model, dialect, table)
-    given = None if X is None else evaluate(model, cells, y, sample_weight)
-    leaves = segments(model, cells, y, sample_weight)
+    stability = stability_of(model, SampleSums.of(model, *rows)) if rows else None
+    given = scores_with_notes(stability, sample_weight) if stability else None
+    leaves = stability.table() if stability else segments(model)
     working, no_working = _working(fitted, palette, privacy, X, y, sample_weight)
     is_training = X is not None and (working is not None or matches_training(leaves))
     if is_training:
