@@ -319,7 +319,7 @@ def export(
         str | None, option("ZONE", "sql, python: the zone of date-times that have none.")
     ] = None,
     show_all: Annotated[
-        bool, option("--show-all", "html: name values that identify rows.")
+        bool, option("--show-all", "html: withhold nothing that could identify a row.")
     ] = False,
 ) -> None:
     """Write the tree as text, SQL, Python or another form that gives the same answers."""

@@ -18,19 +18,21 @@ _HEADING = """\
 # To prune a node, replace its lines with one leaf line, which may give a name in place of true.
 # To grow it as usual, leave only its dash.
 """
+_SHRINKAGE = "# shrinkage is for the whole tree. Remove its line, and Auto chooses one afresh.\n"
 
 
 def export_plan(model: Any) -> str:
     """A plan that spells out every node, as YAML with each node's figures in a comment."""
     model = as_model(model)
     tree, steps, lines = model.tree, {0: plan_of(model)}, []
+    has_shrinkage = "shrinkage" in steps[0]
     for node, comment in zip(tree.preorder(), _comments(model), strict=True):
         step, margin = steps.pop(node), "    " * int(tree.depth[node])
         steps.update(zip(tree.children(node), step.get("branches", ()), strict=True))
         first, *rest = _entries(step)
         opening = margin[:-2] + "- " * bool(node)
         lines += [f"{margin[:-2]}# {comment}", opening + first, *(margin + one for one in rest)]
-    return _HEADING + "\n" + "\n".join(lines) + "\n"
+    return _HEADING + _SHRINKAGE * has_shrinkage + "\n" + "\n".join(lines) + "\n"
 
 
 def _entries(step: Plan) -> list[str]:

@@ -72,7 +72,7 @@ def _require_plain_splits(model: Model) -> None:
             _refuse(f"it splits on the {holds} of {quoted(column.name)}, not on numbers.")
         if missing in (SPREAD, STOP):
             way = "goes down every branch" if missing == SPREAD else "stops at the split"
-            _refuse(f"a row that lacks {quoted(column.name)} {way}, and does not take one.")
+            _refuse(f"a row that lacks {quoted(column.name)} {way}, instead of taking one branch.")
         for marker in column.marked_numbers:
             if np.searchsorted(tree.node_cuts(node), marker) != missing:
                 _refuse(f"{column.text(marker)} in {quoted(column.name)} means a missing value.")
