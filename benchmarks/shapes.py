@@ -1,4 +1,4 @@
-"""CART on many shapes of table and through each library, beside scikit-learn; and scaling."""
+"""CART on many shapes of table and through each library, beside scikit-learn."""
 
 from functools import partial
 
@@ -84,24 +84,7 @@ def sparse_memory():
         print_row("{:,} × {:,}".format(*shape), f"{X.nnz:,}", *times, peak)
 
 
-def scaling():
-    print_header("From 100,000 to 1,000,000 × 10", "Time grows", "Memory grows")
-    models = {
-        "CART, depth 10": whytree.DecisionTreeClassifier(max_depth=10),
-        "ID3, depth 10": whytree.ID3Classifier(max_depth=10),
-        "C4.5": whytree.C45Classifier(),
-        "CHAID": whytree.CHAIDClassifier(),
-    }
-    tables = [numeric_table(n_rows, 10) for n_rows in (100_000, 1_000_000)]
-    for name, model in models.items():
-        model.fit(*tables[0])
-        fits = [partial(model.fit, X, y) for X, y in tables]
-        costs = [(best_time(fit, 0.5), peak_bytes(fit)) for fit in fits]
-        print_row(name, *(f"{growth:.1f}×" for growth in np.divide(costs[1], costs[0])))
-
-
 if __name__ == "__main__":
     race_shapes()
     race_frames()
     sparse_memory()
-    scaling()
