@@ -30,7 +30,7 @@ from whytree.kernels.block_histogram import (
     SparseHistogram,
     partition_block,
 )
-from whytree.kernels.grower import scan_histograms
+from whytree.kernels.column_scan import scan_histograms
 from whytree.kernels.types import ROWS, Histograms, Nodes, Splits
 from whytree.tree import Array
 from whytree.tree.grafting import ranges

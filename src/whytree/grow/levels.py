@@ -8,7 +8,7 @@ import numpy as np
 from whytree.grow.recipe import Recipe, Rows
 from whytree.grow.splits import by_node, joined, some_splits
 from whytree.kernels.column_draws import child_key, root_keys, skip_undrawn_by_node
-from whytree.kernels.grower import choose_splits
+from whytree.kernels.column_scan import choose_splits
 from whytree.kernels.types import ROWS, WEIGHT, Nodes, Splits
 from whytree.tree import TIE, Array
 

@@ -9,7 +9,8 @@ from whytree.grow.memory import CANDIDATES_AT_ONCE, MemoryRows
 from whytree.grow.recipe import Recipe
 from whytree.grow.splits import blank_splits, first_splits
 from whytree.kernels import split_median
-from whytree.kernels.grower import GrowerTable, Orders
+from whytree.kernels.column_scan import GrowerTable
+from whytree.kernels.grower import Orders
 from whytree.kernels.median_subsets import MOST_WAITING, Groups, SubsetScratch
 from whytree.kernels.split_median import MedianScratch
 from whytree.kernels.split_random import Draws, RandomRule

@@ -18,8 +18,9 @@ from whytree.grow.splits import (
 )
 from whytree.grow.workspace import workspace_for
 from whytree.kernels import grower, histogram, partition
+from whytree.kernels.column_scan import GrowerTable, build_histograms
 from whytree.kernels.criteria import x_log_x_table
-from whytree.kernels.grower import GrowerTable, Orders, Sizes
+from whytree.kernels.grower import Orders, Sizes
 from whytree.kernels.histogram import CLASS_COUNTS, RESIDUALS, RawFormat
 from whytree.kernels.node_statistics import NodeRows, summarise_nodes
 from whytree.kernels.threads import Threads
@@ -193,9 +194,7 @@ class MemoryRows:
         found = Histograms(node, column, start, rank, np.empty((room, growth.width)))
         workspace, active = growth.scratch(0)[1], np.empty(len(n_ranks), np.int64)
         tasks = self.tasks.copy()
-        grower.build_histograms(
-            growth.table, self.layout, tasks, self.nodes, active, found, workspace
-        )
+        build_histograms(growth.table, self.layout, tasks, self.nodes, active, found, workspace)
         return found._replace(rank=rank[: start[-1]], stats=found.stats[: start[-1]])
 
     def partition(self, splits: Splits, *, keep: bool = False) -> Self:

@@ -12,25 +12,20 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from whytree.kernels.column_draws import child_key, skip_undrawn
+from whytree.kernels.column_scan import GrowerTable, prepare_node, record_split, scan_column
 from whytree.kernels.compiling import kernel, routine
 from whytree.kernels.criteria import is_perfect
 from whytree.kernels.histogram import (
     CLASS_COUNTS,
     RESIDUALS,
-    RawFormat,
-    add_zeros,
     fill_raw,
-    groups_of_entries,
-    groups_of_raw,
     subtract_raw,
     subtract_residuals,
 )
 from whytree.kernels.node_statistics import (
-    NodeRows,
     Parent,
     gain_bound,
     parent_of,
-    reduce_target,
     rows_of,
 )
 from whytree.kernels.partition import (
@@ -41,20 +36,13 @@ from whytree.kernels.partition import (
     size_of,
 )
 from whytree.kernels.sorting import replace_least
-from whytree.kernels.split_exact import ExactScan, differ
 from whytree.kernels.split_gain import Request
 from whytree.kernels.types import (
-    CODED,
-    PRESORTED,
     ROWS,
-    SPARSE,
     WEIGHT,
-    Histograms,
     Layout,
     Nodes,
-    Ranks,
     Scored,
-    SplitParams,
     Splits,
     StopParams,
     Workspace,
@@ -65,16 +53,6 @@ _CELLS_PER_CALL = 50_000_000
 """A tenth of a second or so."""
 _CELLS_TO_HAND_OVER = 10_000
 """A smaller subtree is grown sooner than another thread could take it."""
-
-
-class GrowerTable(NamedTuple):
-    """What stays the same while a tree grows."""
-
-    params: SplitParams
-    ranks: Ranks
-    form: RawFormat
-    most_listed: int
-    """The ranks that one node's candidates can list."""
 
 
 class Orders(NamedTuple):
@@ -213,7 +191,7 @@ def _scan(
     """Add each active column's best split to `splits`, and drop the constant columns."""
     task, parent, loss = node
     params, ranks, rows = table.params, table.ranks, rows_of(layout, task.start, task.end)
-    _prepare(table, layout, task, active, parent, rows, workspace)
+    prepare_node(table, layout, task, active, parent, rows, workspace)
     n_splits, n_listed, n_varying = sizes.n_splits, sizes.n_listed, 0
     best_gain, perfect_column, bound = 0.0, len(ranks.storage), gain_bound(parent, rows, loss)
     for at in range(task.n_active):
@@ -227,12 +205,12 @@ def _scan(
             rank, branch = splits.rank[n_listed:], splits.branch[n_listed:]
             needed = best_gain - 3 * parent.basis.tolerance
             request = Request(params, parent, column, needed, rank, branch)
-            n_groups, scored = _scan_column(rule, table, layout, task, rows, request, workspace)
+            n_groups, scored = scan_column(rule, table, layout, task, rows, request, workspace)
         if n_groups > 1:
             active[at], active[n_varying] = active[n_varying], column
             n_varying += 1
         if scored.score > -np.inf:
-            _record(splits.records[n_splits], task.node, column, scored, n_listed)
+            record_split(splits.records[n_splits], task.node, column, scored, n_listed)
             n_splits, n_listed = n_splits + 1, n_listed + scored.n_listed
             if params.best_only:
                 best_gain = max(best_gain, scored.score)
@@ -240,106 +218,6 @@ def _scan(
                     perfect_column = column
     task.n_active = n_varying
     return Sizes(sizes.n_tasks, sizes.n_nodes, n_splits, n_listed)
-
-
-@routine
-def _prepare(
-    table: GrowerTable,
-    layout: Layout,
-    task: Any,
-    active: Array,
-    parent: Parent,
-    rows: NodeRows,
-    workspace: Workspace,
-) -> None:
-    """What the scans of all a node's columns share."""
-    if len(layout.presorted):
-        reduce_target(parent, rows, workspace)
-    if len(table.ranks.column_of):
-        stored = layout.stored[task.stored_start : task.stored_end]
-        task.n_active = _find_stored(table.ranks, stored, active, workspace.per_column)
-    elif not task.is_filled:
-        raw, mean = workspace.histograms[task.histogram], parent.basis.mean - parent.centre
-        fill_raw(
-            table.ranks, table.form, active[: task.n_active], rows, mean, raw, workspace.per_column
-        )
-
-
-@routine
-def _find_stored(ranks: Ranks, stored: Array, active: Array, bounds: Array) -> int:
-    """List the sparse columns that have a cell in a node, and note where each one's lie."""
-    n_active, at = 0, 0
-    while at < len(stored):
-        column = active[n_active] = ranks.column_of[stored[at] >> 32]
-        bounds[0, column], end = at, ranks.first_rank[column + 1] << 32
-        while at < len(stored) and stored[np.uint64(at)] < end:
-            at += 1
-        bounds[1, column], n_active = at, n_active + 1
-    return n_active
-
-
-@routine
-def _scan_column(
-    rule: Any,
-    table: GrowerTable,
-    layout: Layout,
-    task: Any,
-    rows: NodeRows,
-    request: Request,
-    workspace: Workspace,
-) -> tuple[int, Scored]:
-    """Its number of groups, of which any above 2 may count as 2, and its best split."""
-    ranks, column, none = table.ranks, np.uint64(request.column), Scored(-np.inf, 0.0, 0, 0)
-    if ranks.storage[column] == PRESORTED:
-        entries = layout.presorted[np.uint64(ranks.slot[column]), task.start : task.end]
-        if not differ(entries[0], entries[-1]):
-            return 1, none
-        if not rule.grouped[column]:
-            totals, residual, label = request.parent.totals, workspace.residual, workspace.label
-            scan = ExactScan(entries, totals, rows.weights, rows.counts, residual, label)
-            return 2, rule.scan_presorted(request, scan, workspace)
-    found = request.rank, workspace.groups
-    n_groups = _histogram(
-        table, layout, task, rows, request.parent, request.column, found, workspace
-    )
-    if n_groups < 2:
-        return n_groups, none
-    return n_groups, rule.scan_histogram(request, workspace.groups[:n_groups], workspace)
-
-
-@routine
-def _histogram(
-    table: GrowerTable,
-    layout: Layout,
-    task: Any,
-    rows: NodeRows,
-    parent: Parent,
-    column: int,
-    found: tuple[Array, Array],
-    workspace: Workspace,
-) -> int:
-    """Fill in the groups' ranks and statistics, and return their number."""
-    ranks, (rank, groups), storage = table.ranks, found, table.ranks.storage[np.uint64(column)]
-    if storage == CODED:
-        raw = workspace.histograms[np.uint64(task.histogram)]
-        return groups_of_raw(table.form, column, raw, rank, groups)
-    if storage == SPARSE:
-        bounds = workspace.per_column[:, column]
-        entries = layout.stored[task.stored_start + bounds[0] : task.stored_start + bounds[1]]
-    else:
-        entries = layout.presorted[ranks.slot[column], task.start : task.end]
-    criterion, mean = parent.basis.criterion, parent.basis.mean
-    n_groups = groups_of_entries(criterion, entries, rows, mean, rank, groups)
-    if storage == SPARSE:
-        return add_zeros(ranks, column, parent.stats, n_groups, rank, groups)
-    return n_groups
-
-
-@routine
-def _record(split: Any, node: int, column: int, scored: Scored, start: int) -> None:
-    split.node, split.column, split.n_children, split.child = node, column, scored.n_children, 0
-    split.start, split.end = start, start + scored.n_listed
-    split.score, split.information = scored.score, scored.information
 
 
 @routine
@@ -471,78 +349,3 @@ def _subtract(
     for at in range(len(children)):
         is_smaller = children[at].node != larger.node
         children[at].is_filled, children[at].histogram = 1, task.histogram + is_smaller
-
-
-@kernel
-def build_histograms(
-    table: GrowerTable,
-    layout: Layout,
-    tasks: Array,
-    nodes: Nodes,
-    active: Array,
-    histograms: Histograms,
-    workspace: Workspace,
-) -> None:
-    """Fill in `histograms` for its pairs, each of whose nodes has the task of that number."""
-    group = histograms.start[0] = 0
-    for pair in range(len(histograms.node)):
-        task, column = tasks[histograms.node[pair]], histograms.column[pair]
-        rows = rows_of(layout, task.start, task.end)
-        parent = parent_of(table.params.criterion, nodes, task.node, workspace.totals)
-        active[0], task.n_active, workspace.per_column[:, column] = column, 1, 0
-        _prepare(table, layout, task, active, parent, rows, workspace)
-        found = histograms.rank[group:], histograms.stats[group:]
-        group += _histogram(table, layout, task, rows, parent, column, found, workspace)
-        histograms.start[pair + 1] = group
-
-
-@kernel
-def scan_histograms(
-    rule: Any,
-    params: SplitParams,
-    nodes: Nodes,
-    histograms: Histograms,
-    splits: Splits,
-    workspace: Workspace,
-) -> int:
-    """The best split of each histogram that has one. Returns how many do."""
-    n_splits, n_listed = 0, 0
-    for pair in range(len(histograms.node)):
-        node, column = histograms.node[pair], histograms.column[pair]
-        first, end = histograms.start[pair], histograms.start[pair + 1]
-        if end - first < 2:
-            continue
-        parent, rank = (
-            parent_of(params.criterion, nodes, node, workspace.totals),
-            splits.rank[n_listed:],
-        )
-        for at in range(end - first):
-            rank[at] = histograms.rank[first + at]
-        needed, branch = -3 * parent.basis.tolerance, splits.branch[n_listed:]
-        request = Request(params, parent, column, needed, rank, branch)
-        scored = rule.scan_histogram(request, histograms.stats[first:end], workspace)
-        if scored.score > -np.inf:
-            _record(splits.records[n_splits], node, column, scored, n_listed)
-            n_splits, n_listed = n_splits + 1, n_listed + scored.n_listed
-    return n_splits
-
-
-@kernel
-def choose_splits(
-    rule: Any,
-    criterion: int,
-    nodes: Nodes,
-    candidates: Array,
-    totals: Array,
-    merits: Array,
-    winners: Array,
-) -> int:
-    """List the places of the winners among candidates that are in order of node; and how many."""
-    first, n_winners = 0, 0
-    for end in range(1, len(candidates) + 1):
-        if end == len(candidates) or candidates[end].node != candidates[first].node:
-            parent = parent_of(criterion, nodes, candidates[first].node, totals)
-            winner = rule.choose(parent, candidates[first:end], merits[first:end])
-            winners[n_winners] = first + winner
-            first, n_winners = end, n_winners + (winner >= 0)
-    return n_winners

@@ -8,7 +8,7 @@ from whytree.grow.splits import blank_splits
 from whytree.grow.workspace import workspace_for
 from whytree.kernels.chaid_merge import ChaidRule
 from whytree.kernels.chaid_tests import Test, kind_of
-from whytree.kernels.grower import scan_histograms
+from whytree.kernels.column_scan import scan_histograms
 from whytree.kernels.types import Histograms, Nodes, SplitParams
 from whytree.tree import Array
 
