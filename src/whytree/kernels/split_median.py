@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from whytree.kernels.column_scan import record_split
 from whytree.kernels.compiling import kernel, routine
 from whytree.kernels.criteria import CRITERIA
 from whytree.kernels.median_subsets import Groups, SubsetScratch, best_subsets, summarise_groups
@@ -28,6 +29,7 @@ from whytree.kernels.types import (
     Layout,
     Nodes,
     Ranks,
+    Scored,
     SplitParams,
     Splits,
 )
@@ -140,10 +142,8 @@ def scan_medians(
                 sign = rule.signs[column] if len(rule.signs) else 0.0
                 gain, size = _threshold(node, params, sign, entries, listed, scratch)
             if size:
-                split = splits.records[n_splits]
-                split.node, split.column, split.n_children, split.child = task.node, column, 2, 0
-                split.start, split.end = n_listed, n_listed + size
-                split.score, split.information = gain, 0.0
+                scored = Scored(gain, 0.0, 2, size)
+                record_split(splits.records[n_splits], task.node, column, scored, n_listed)
                 n_splits, n_listed = n_splits + 1, n_listed + size
     return n_splits
 

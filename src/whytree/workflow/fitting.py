@@ -119,7 +119,7 @@ class Job:
         how += [_BY_EYE] * bool(self.algorithm.given_plan and scores.unseen is not None)
         scores = replace(scores, sampling=sampling)
         remarks = (*screen.price_of_readability(model, scores), *how, *leaks, *scores.remarks)
-        validation = validation_of(model, problem, self.options)
+        validation = validation_of(model, problem.source, self.options)
         return FitResult(self, model, replace(scores, remarks=remarks, validation=validation))
 
     def write(self, result: "FitResult") -> None:

@@ -8,6 +8,7 @@ from typing import Any
 
 from whytree.data.reading import ReadOptions, matching_names
 from whytree.errors import WhytreeError
+from whytree.grow.source import Source
 from whytree.metrics.evaluation import SampleSums
 from whytree.metrics.scores import Scores
 from whytree.text.messages import Message, Option
@@ -15,7 +16,6 @@ from whytree.text.wording import printable
 from whytree.tree import Model
 from whytree.workflow.options import FitOptions
 from whytree.workflow.prediction import Outcomes
-from whytree.workflow.problem import Problem
 from whytree.workflow.scoring import table_stability
 from whytree.workflow.tables import files_of, is_path
 
@@ -33,12 +33,12 @@ def validation_files(data: Any, options: FitOptions) -> list[str]:
     return files
 
 
-def validation_of(model: Model, problem: Problem, options: FitOptions) -> Scores | None:
+def validation_of(model: Model, source: Source, options: FitOptions) -> Scores | None:
     """The scores on that table, if there is one. Their remarks are the notes on its reading."""
     if options.validate is None:
         return None
     outcomes = Outcomes().as_fitted(model)
-    training = problem.source.summed(partial(SampleSums.of_training, model))
+    training = source.summed(partial(SampleSums.of_training, model))
     given = options.validate, _reading(model, options.reading), outcomes, options.cluster
     try:
         stability, notes = table_stability(model, *given, training=training)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property
 from typing import Any, ClassVar, NamedTuple
 
 import numpy as np
@@ -219,7 +218,6 @@ class _Fit:
         max_leaves = min(auto.most_leaves(training), self.sample.rows.n_rows + 1)
         self.limits = SearchLimits(max_leaves, auto.max_depth or DEEPEST, min_rows)
 
-    @cached_property
     def _table(self) -> BinnedTable | None:
         """None where there is nothing to split."""
         sample, auto, training = self.sample, self.auto, self.training
@@ -236,7 +234,7 @@ class _Fit:
         return table.folds(FOLDS, n_repeats, self.seed) if self._can_fold() else []
 
     def result(self) -> _Result:
-        table, given = self._table, self.auto.shrinkage
+        table, given = self._table(), self.auto.shrinkage
         if table is None:
             return _Result(self._refitted(TreeBuilder()), given or 0.0)
         if folds := self._folds(table):
@@ -249,7 +247,7 @@ class _Fit:
 
     def stump(self) -> Tree:
         """One split, however little it gains."""
-        if (table := self._table) is None:
+        if (table := self._table()) is None:
             return self._refitted(TreeBuilder())
         outputs = table.outputs.values
         if folds := self._folds(table):

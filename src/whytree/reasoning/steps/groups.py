@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from whytree.data.training import Training
-from whytree.predict import route
+from whytree.grow.refit import refit, routed
+from whytree.predict import Located, route
 from whytree.reasoning.steps.records import Group
 from whytree.tree import SPREAD, STOP, Array, Model, Split, Tree, TreeBuilder
 
@@ -36,26 +36,18 @@ class Stump:
         return stump_tree(self.split, self.rows.schema.target.width)
 
     @cached_property
+    def _located(self) -> Located:
+        return route(self._shape, self.rows.cells, None)
+
+    @cached_property
     def ends(self) -> Array:
         """The node at which each row ends."""
-        return route(self._shape, self.rows.cells, None).node.astype(np.intp)
+        return self._located.node.astype(np.intp)
 
     @cached_property
     def model(self) -> Model:
-        """As by `refit`, in half its time: no row is spread, and all are routed once."""
-        tree, rows, ends, target = self._shape, self.rows, self.ends, self.rows.schema.target
-        counts = np.bincount(ends, rows.counts, tree.node_count)
-        each = np.ones(rows.n_rows) if rows.weights is None else rows.weights
-        weight = 1.0 * counts if rows.weights is None else np.bincount(ends, each, len(counts))
-        centre = np.zeros(tree.node_count)
-        for _ in range(target.n_passes):
-            sums = target.sums(rows.target, each, ends, centre)
-            outcome, loss = target.figures(tree, weight, sums, centre)
-            centre = outcome[:, 0]
-        counts[0], weight[0] = counts.sum(), weight.sum()
-        sizes: dict[str, Any] = {"n_rows": counts.astype(np.int64), "weight": weight}
-        tree = replace(tree, **sizes, outcome=outcome, impurity=loss / weight.clip(1e-300))
-        return Model(tree, rows.schema)
+        rows = routed(self.rows, self._located)
+        return Model(refit(self._shape, rows, rows.schema.target), rows.schema)
 
     @cached_property
     def stats(self) -> Array:
